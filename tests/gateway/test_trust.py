@@ -109,6 +109,26 @@ def test_without_auto_it_waits_in_a_bounded_list(site, maker, cli, log, monkeypa
     assert cli.json("device", "pending") == []
 
 
+@on_both_databases
+def test_a_rejected_device_stays_out_until_it_is_approved(site, maker, cli, log, monkeypatch):
+    monkeypatch.setattr(applicants, "WAITING_MAX", 1)
+    maker.trust()
+    stray, wanted = maker.device("stray"), maker.device("wanted")
+    assert not maker.knock(stray)
+    cli.ok("device", "reject", "stray")
+    assert "already" in cli.ok("device", "reject", "stray")
+    assert "no device 'other' waits" in cli.fails(1, "device", "reject", "other")
+    assert not maker.knock(stray) and not maker.knock(wanted)
+    assert "it was rejected" in log.text
+    assert [one["name"] for one in cli.json("device", "pending")] == ["wanted"]
+    assert [one["name"] for one in cli.json("device", "pending", "--rejected")] == ["stray"]
+    assert [entry.action for entry in audit.listed(site.store, subject="stray")] == ["reject"]
+    maker.trust("--auto")
+    assert not maker.knock(stray)
+    cli.ok("device", "approve", "stray")
+    assert maker.knock(stray)
+
+
 def self_signed(maker):
     own = Authority("meter", extensions=[])
     return Party(own.der, "x5chain", own.key)

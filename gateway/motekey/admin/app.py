@@ -65,4 +65,4 @@ def build(store: Store, context: SideContext, token: str) -> ASGIApp:
         """In Prometheus's text format."""
         return Response(generate_latest(registry), media_type=_METRICS_TYPE)
 
-    return Guard(app, token, context.log)
+    return Guard(app, token, context.log, store)

@@ -18,7 +18,6 @@ TOKEN_VARIABLE = "MOTEKEY_ADMIN_TOKEN"
 TOKEN_FILE = "admin.token"
 
 _TOKEN = re.compile(r"[!-~]{16,512}")
-_CONNECTIONS_MAX = 128
 _DRAIN_S = 3
 
 
@@ -78,6 +77,7 @@ class AdminPort:
         import uvicorn
 
         from motekey.admin.app import build
+        from motekey.admin.connections import Connection
 
         if self.certificate is not None:
             self._check_certificate(self.certificate)
@@ -85,7 +85,7 @@ class AdminPort:
             config = uvicorn.Config(
                 build(store, context, self.token),
                 ssl_certfile=self.certificate,
-                limit_concurrency=_CONNECTIONS_MAX,
+                http=Connection,
                 timeout_graceful_shutdown=_DRAIN_S,
                 log_config=None,
                 log_level="critical",

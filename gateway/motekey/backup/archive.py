@@ -51,6 +51,7 @@ TABLES = (
     schema.kept_keys,
     schema.cursors,
     schema.counters,
+    schema.tokens,
     schema.audit,
 )
 

@@ -83,6 +83,7 @@ class Merge:
             ),
             "cursors": lambda rows: self._add_missing(schema.cursors, rows),
             "counters": self._counters,
+            "tokens": lambda rows: self._add_with_refusals(schema.tokens.c.revoked_at, rows),
             "audit": self._audit,
         }
         mergers[table](self.with_own_device_ids(rows))
@@ -189,7 +190,17 @@ class Merge:
 
     def _applicants(self, rows: list[Row]) -> None:
         enrolled = self._holders([row["public_key"] for row in rows])
-        self._add_missing(schema.applicants, [r for r in rows if r["public_key"] not in enrolled])
+        waiting = [row for row in rows if row["public_key"] not in enrolled]
+        self._add_with_refusals(schema.applicants.c.rejected_at, waiting)
+
+    def _add_with_refusals(self, refused_at: Column[int], rows: list[Row]) -> None:
+        """What either side has refused stays refused."""
+        self._add_missing(table := refused_at.table, rows)
+        [key] = table.primary_key
+        for row in rows:
+            if (moment := row.get(refused_at.name)) is not None:
+                allowed = update(table).where(key == row[key.name], refused_at.is_(None))
+                self._connection.execute(allowed.values({refused_at: moment}))
 
     def _device_tags(self, rows: list[Row]) -> None:
         wanted = [row for row in rows if row["device_id"] in self._tags_wanted]

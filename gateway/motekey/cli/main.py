@@ -23,6 +23,7 @@ from motekey.cli import (
     readings,
     router,
     site,
+    token,
     trust,
     update,
     uploads,
@@ -52,6 +53,7 @@ app.add_typer(device.app, name="device")
 app.add_typer(router.app, name="router")
 app.add_typer(uploads.app, name="uploads")
 app.add_typer(trust.app, name="trust")
+app.add_typer(token.app, name="token")
 app.add_typer(update.app, name="update")
 app.add_typer(crypto.app, name="crypto")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 import cbor2
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
@@ -34,6 +35,11 @@ from motekey_common.errors import UsageError
 WAITING_MAX = 1000
 
 _FORGOTTEN_AFTER_MS = 7 * 86_400_000
+_REJECTED = applicants.c.rejected_at.is_not(None)
+
+
+class NoSuchApplicantError(GatewayError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -137,10 +143,9 @@ def _recent(now: int) -> ColumnElement[bool]:
 def _wait(connection: Connection, new: NewDevice, vouched: Vouched, source: str, now: int) -> None:
     """Nobody is pushed out of a full list, so the operator approves whom they saw."""
     key = new.credential
-    connection.execute(
-        delete(applicants).where(~_recent(now) | (applicants.c.public_key == key.public_key))
-    )
-    if connection.execute(select(func.count()).select_from(applicants)).scalar_one() >= WAITING_MAX:
+    outdated = ~_recent(now) | (applicants.c.public_key == key.public_key)
+    connection.execute(delete(applicants).where(outdated, ~_REJECTED))
+    if connection.execute(select(func.count()).where(~_REJECTED)).scalar_one() >= WAITING_MAX:
         raise ChainError("too many devices wait for approval", new.name)
     connection.execute(
         insert(applicants).values(
@@ -157,11 +162,19 @@ def _wait(connection: Connection, new: NewDevice, vouched: Vouched, source: str,
     )
 
 
+def _check_not_rejected(connection: Connection, public_key: bytes) -> None:
+    spellings = filter(None, (public_key, credentials.negated_key(public_key)))
+    same = applicants.c.public_key.in_(list(spellings))
+    if name := connection.scalar(select(applicants.c.name).where(same, _REJECTED)):
+        raise ChainError("it was rejected", name)
+
+
 def admit(connection: Connection, vouched: Vouched, source: str, now: int) -> bytes:
     """Only once the device has proved its key. Gives its kid; raises unless it is now enrolled."""
     with audit.acting_as(audit.GATEWAY):
         if kid := _renewed(connection, vouched):
             return kid
+        _check_not_rejected(connection, vouched.credential.public_key)
         new = NewDevice(
             _free_name(connection, vouched.credential), vouched.credential, vouched.method
         )
@@ -174,10 +187,11 @@ def admit(connection: Connection, vouched: Vouched, source: str, now: int) -> by
         return new.credential.kid
 
 
-def waiting(store: Store) -> list[Applicant]:
+def waiting(store: Store, rejected: bool = False) -> list[Applicant]:
+    """With `rejected`, those that were turned down instead."""
     with store.read() as connection:
         trusted = {one.fingerprint: one for one in authorities.trusted(connection)}
-        recent = select(applicants).where(_recent(times.to_stored(time.time())))
+        which = _REJECTED if rejected else ~_REJECTED & _recent(times.to_stored(time.time()))
         return [
             Applicant(
                 row.name,
@@ -188,23 +202,41 @@ def waiting(store: Store) -> list[Applicant]:
                 times.from_stored(row.last_seen),
                 row.source,
             )
-            for row in connection.execute(recent.order_by(applicants.c.name))
+            for row in connection.execute(select(applicants).where(which).order_by("name"))
             if row.authority in trusted
         ]
+
+
+def _find(connection: Connection, name: str) -> tuple[Any, Authority]:
+    named = select(applicants).where(applicants.c.name == names.checked_name(name))
+    row = connection.execute(named).first()
+    trusted = {one.fingerprint: one for one in authorities.trusted(connection)}
+    if row is None or row.authority not in trusted:
+        raise NoSuchApplicantError(f"no device {name!r} waits; see `motekey device pending`")
+    return row, trusted[row.authority]
+
+
+def reject(store: Store, name: str) -> bool:
+    """False if it was rejected already. Its key is refused until it is approved after all."""
+    with store.write() as connection:
+        row, authority = _find(connection, name)
+        if row.rejected_at is not None:
+            return False
+        own = update(applicants).where(applicants.c.public_key == row.public_key)
+        connection.execute(own.values(rejected_at=times.to_stored(time.time())))
+        kid = credentials.implied_kid(row.credential)
+        audit.record(connection, "reject", row.name, f"kid {kid.hex()}, CA {authority.id}")
+    return True
 
 
 def approve(store: Store, name: str, more_tags: tuple[str, ...] = ()) -> Device:
     """It joins with its next handshake."""
     with store.write() as connection:
-        named = select(applicants).where(applicants.c.name == names.checked_name(name))
-        row = connection.execute(named).first()
-        trusted = {one.fingerprint: one for one in authorities.trusted(connection)}
-        if row is None or row.authority not in trusted:
-            raise GatewayError(f"no device {name!r} waits; see `motekey device pending`")
+        row, authority = _find(connection, name)
         if row.expires_at < times.to_stored(time.time()):
             raise GatewayError(f"the certificate of {name!r} has expired; it needs a new one")
         credential = replace(credentials.parse(row.credential), suite=SERVED_SUITES[row.suite])
-        new, authority = NewDevice(row.name, credential, row.method), trusted[row.authority]
+        new = NewDevice(row.name, credential, row.method)
         if found := enrolment.conflicts(connection, [new]):
             raise GatewayError(found[0].reason)
         extras = replace(authority.extras, tags=tags.checked(authority.extras.tags + more_tags))

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 # The newest migration. Naming it here spares every command the import of Alembic.
-REVISION = "0008"
+REVISION = "0009"
 
 # SQLite makes a primary key the row's address only if its type is spelled INTEGER.
 _ROW_ID = BigInteger().with_variant(Integer, "sqlite")
@@ -187,6 +187,8 @@ applicants = Table(
     Column("expires_at", BigInteger, nullable=False),
     Column("last_seen", BigInteger, nullable=False),
     Column("source", Text, nullable=False),
+    # One that an operator has turned down keeps its row, and does not wait again.
+    Column("rejected_at", BigInteger),
 )
 
 # A few of each device's replaced sessions, for the clone alarm.
@@ -281,6 +283,8 @@ dropped_readings = Table(
     Column("device_id", BigInteger, ForeignKey("devices.id", ondelete="CASCADE"), primary_key=True),
     Column("epoch", LargeBinary, primary_key=True),
     Column("total", BigInteger, nullable=False),
+    # How many of them an operator has seen, and no longer wants to be told of.
+    Column("dismissed", BigInteger, nullable=False, server_default="0"),
 )
 
 uploads = Table(
@@ -426,6 +430,18 @@ audit = Table(
     Column("action", Text, nullable=False),
     Column("subject", Text),
     Column("detail", Text, nullable=False),
+)
+
+# For the admin port. One that is revoked keeps its row, so that no restore brings it back.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("expires_at", BigInteger),
+    Column("revoked_at", BigInteger),
 )
 
 refusals = Table(
