@@ -27,7 +27,7 @@ static PyObject *oscore_master(PyObject *Py_UNUSED(module), PyObject *stored)
     if (!as_secrets(stored, (void *)&secrets)) {
         return NULL;
     }
-    mk_export_oscore_master(secrets->prk_exporter, secret, salt);
+    gw_secrets_master(secrets, secret, salt);
     PyObject *result =
         Py_BuildValue("y#y#y#y#", secrets->recipient_id + 1, (Py_ssize_t)secrets->recipient_id[0],
                       secrets->sender_id + 1, (Py_ssize_t)secrets->sender_id[0], secret,
@@ -47,8 +47,10 @@ static PyObject *stream_key(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&bIb", as_secrets, &secrets, &direction, &stream, &length)) {
         return NULL;
     }
-    const motekey_status status =
-        mk_export_stream_key(secrets->prk_exporter, direction, stream, key, length);
+    mk_hmac_key exporter;
+    gw_secrets_exporter(secrets, &exporter);
+    const motekey_status status = mk_export_stream_key(&exporter, direction, stream, key, length);
+    mk_wipe(&exporter, sizeof exporter);
     PyObject *result = status == MOTEKEY_OK ? gw_bytes(mk_span_of(key, length)) : gw_refuse(status);
     mk_wipe(key, sizeof key);
     return result;
@@ -61,7 +63,10 @@ static PyObject *session_name(PyObject *Py_UNUSED(module), PyObject *stored)
     if (!as_secrets(stored, (void *)&secrets)) {
         return NULL;
     }
-    mk_export_epoch(secrets->prk_exporter, name);
+    mk_hmac_key exporter;
+    gw_secrets_exporter(secrets, &exporter);
+    mk_export_epoch(&exporter, name);
+    mk_wipe(&exporter, sizeof exporter);
     return gw_bytes(mk_span_of(name, sizeof name));
 }
 

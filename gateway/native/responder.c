@@ -87,11 +87,14 @@ static motekey_status write_message_2(gw_responder *responder, const gw_identity
     if (status != MOTEKEY_OK) {
         return status;
     }
-    if (!write_plaintext_2(responder, identity, g_x, c_r, &plaintext)) {
+    mk_edhoc before_mixing = responder->edhoc;
+    const bool written = write_plaintext_2(responder, identity, g_x, c_r, &plaintext);
+    memcpy(content + width, text, plaintext.length);
+    mk_edhoc_crypt_2(&before_mixing, content + width, plaintext.length);
+    mk_wipe(&before_mixing, sizeof before_mixing);
+    if (!written) {
         return MOTEKEY_ERR_ENTROPY;
     }
-    memcpy(content + width, text, plaintext.length);
-    mk_edhoc_crypt_2(&responder->edhoc, content + width, plaintext.length);
     mk_edhoc_advance(&responder->edhoc, mk_written(&plaintext), identity->credential);
     mk_cbor_write_bytes(message_2, mk_span_of(content, width + plaintext.length));
     return message_2->failed ? MOTEKEY_ERR_ENTROPY : MOTEKEY_OK;

@@ -5,7 +5,7 @@
 #include "symmetric.h"
 #include "wire/cbor.h"
 
-/* The labels of EDHOC_KDF, which mk_edhoc_export is. Each IV's label follows its key's. */
+/* The labels of EDHOC_KDF. Each IV's label follows its key's. */
 enum {
     MAC_2 = 2,
     K_3 = 3,
@@ -43,8 +43,8 @@ static bool derive_mac(const mk_edhoc *edhoc, mk_edhoc_stage stage, const gw_con
     }
     parts->id_cred = mk_span_of(parts->bytes + id_cred_at, external_at - id_cred_at);
     parts->external = mk_span_of(parts->bytes + external_at, writer.length - external_at);
-    mk_edhoc_export(edhoc->prk_mac, stage == MK_EDHOC_MESSAGE_2 ? MAC_2 : MAC_3,
-                    mk_written(&writer), mac, mac_bytes);
+    mk_edhoc_kdf(&edhoc->prk, stage == MK_EDHOC_MESSAGE_2 ? MAC_2 : MAC_3, mk_written(&writer), mac,
+                 mac_bytes);
     return true;
 }
 
@@ -86,8 +86,8 @@ static mk_span prepare_cipher(const mk_edhoc *edhoc, mk_edhoc_stage stage, ciphe
     const uint16_t label = stage == MK_EDHOC_MESSAGE_3 ? K_3 : K_4;
     const mk_span th = mk_span_of(edhoc->th, sizeof edhoc->th);
     mk_writer aad;
-    mk_edhoc_export(edhoc->prk_cipher, label, th, inputs->key, sizeof inputs->key);
-    mk_edhoc_export(edhoc->prk_cipher, label + 1, th, inputs->nonce, sizeof inputs->nonce);
+    mk_edhoc_kdf(&edhoc->prk, label, th, inputs->key, sizeof inputs->key);
+    mk_edhoc_kdf(&edhoc->prk, label + 1, th, inputs->nonce, sizeof inputs->nonce);
     mk_writer_init(&aad, inputs->aad, sizeof inputs->aad);
     mk_encrypt0_write_aad(&aad, th);
     return mk_written(&aad);

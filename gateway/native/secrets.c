@@ -1,7 +1,5 @@
 #include "secrets.h"
 
-#include "session/exports.h"
-
 #include <string.h>
 
 static void keep_party(uint8_t *key, uint8_t *id, const mk_oscore_party *party)
@@ -19,12 +17,26 @@ static void load_party(mk_oscore_party *party, const uint8_t *key, const uint8_t
     memcpy(party->id, id + 1, sizeof party->id);
 }
 
+void gw_secrets_exporter(const gw_secrets *secrets, mk_hmac_key *key)
+{
+    mk_hmac_prepare(key, secrets->prk_exporter, sizeof secrets->prk_exporter);
+}
+
+void gw_secrets_master(const gw_secrets *secrets, uint8_t secret[MK_MASTER_SECRET_BYTES],
+                       uint8_t salt[MK_MASTER_SALT_BYTES])
+{
+    mk_hmac_key exporter;
+    gw_secrets_exporter(secrets, &exporter);
+    mk_export_oscore_master(&exporter, secret, salt);
+    mk_wipe(&exporter, sizeof exporter);
+}
+
 motekey_status gw_secrets_derive(gw_secrets *secrets, mk_span c_i, mk_span c_r)
 {
     uint8_t secret[MK_MASTER_SECRET_BYTES];
     uint8_t salt[MK_MASTER_SALT_BYTES];
     mk_oscore context;
-    mk_export_oscore_master(secrets->prk_exporter, secret, salt);
+    gw_secrets_master(secrets, secret, salt);
     const motekey_status status =
         mk_oscore_derive(&context, mk_span_of(secret, sizeof secret), mk_span_of(salt, sizeof salt),
                          mk_span_of(NULL, 0), c_i, c_r);

@@ -2,6 +2,7 @@
 #ifndef GW_SECRETS_H
 #define GW_SECRETS_H
 
+#include "session/exports.h"
 #include "session/oscore.h"
 #include "sym/sha256.h"
 
@@ -17,6 +18,12 @@ typedef struct {
     uint8_t sender_id[1 + MK_OSCORE_ID_MAX]; /* length first */
     uint8_t recipient_id[1 + MK_OSCORE_ID_MAX];
 } gw_secrets;
+
+/* The caller wipes `key`. */
+void gw_secrets_exporter(const gw_secrets *secrets, mk_hmac_key *key);
+
+void gw_secrets_master(const gw_secrets *secrets, uint8_t secret[MK_MASTER_SECRET_BYTES],
+                       uint8_t salt[MK_MASTER_SALT_BYTES]);
 
 /* Fills in the rest from `prk_exporter`. */
 motekey_status gw_secrets_derive(gw_secrets *secrets, mk_span c_i, mk_span c_r);

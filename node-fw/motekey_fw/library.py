@@ -31,7 +31,8 @@ def sources(
         *(f"generated/{curve}/{arch}" for arch in target.arch),
     )
     if target.only_curves:
-        units = [unit for unit in units if unit.parent.name != "sym" or unit.match("sha*")]
+        hashing = ("sha", "hmac")
+        units = [it for it in units if it.parent.name != "sym" or it.name.startswith(hashing)]
     if "node" in layers:
         units += description.files("generated/proto") + nanopb.sources()
     units = lay_over(units, [*needed_by(curve), *papers], target, curve, layers)

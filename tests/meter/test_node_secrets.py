@@ -12,6 +12,7 @@ from motekey_meter.handshake import Handshake
 from motekey_meter.responder import make_party
 from motekey_meter.subject import Subject
 from motekey_meter.workloads import Reference
+from tests.support.hmac_states import midstates, padded_blocks
 
 CURVE = Reference("p256")
 PRIVATE_KEY = CURVE.encode(make_party(CURVE, "bench-node").secret)
@@ -60,8 +61,9 @@ def last_schedule(block):
 
 def traces(secret):
     """Every four bytes of it, in either order, also as HMAC and SHA-256 hold a key."""
-    blocks = [bytes(byte ^ pad for byte in secret.ljust(64, b"\0")) for pad in (0x36, 0x5C)]
+    blocks = padded_blocks(secret)
     forms = [secret, *(block[: len(secret)] for block in blocks), *map(last_schedule, blocks)]
+    forms += midstates(secret)
     words = [form[at : at + 4] for form in forms for at in range(0, len(form), 4)]
     return words + [word[::-1] for word in words]
 

@@ -15,6 +15,7 @@ from tests.node import programs
 from tests.node.host_node import NO_KEY_HINT, SEQUENTIAL, HostNode, Kind
 from tests.node.model_gateway import CURVE, GATEWAY, NODE, ModelGateway, Party, join, reply
 from tests.node.programs import Status
+from tests.support.hmac_states import holds
 
 METHODS = pytest.mark.parametrize("method", [0, 3])
 
@@ -168,8 +169,8 @@ def test_no_handshake_secret_stays_in_ram(node, method):
         handshake.ephemeral.key.exchange(ec.ECDH(), peer),
         kdf(gateway.session.prk_exporter, 0, b"", 16),
     ]
-    assert gateway.session.prk_exporter in ram
-    assert not any(secret in ram or secret[::-1] in ram for secret in secrets)
+    assert holds(ram, gateway.session.prk_exporter)
+    assert not any(holds(ram, secret) for secret in secrets)
 
 
 def test_exported_keys(node):

@@ -14,6 +14,7 @@ from motekey_fw.identity import BANK_BYTES
 from tests.node.host_node import ERASED, NETWORK, NEVER, NO_ENTROPY, Kind
 from tests.node.model_gateway import GATEWAY, NODE, ModelGateway, Party, join
 from tests.node.programs import Status, status
+from tests.support.hmac_states import holds
 from tests.support.line_program import number
 
 IDENTITY = NODE.identity(GATEWAY, 3, pinned=False)
@@ -103,7 +104,7 @@ def test_each_boot_replaces_the_seed_and_erases_the_old_one(node):
         banks = [node.banks[:BANK_BYTES], node.banks[BANK_BYTES:]]
         assert banks.pop(boot % 2) == ERASED
         seeds.add(banks[0][SEED_FIELD])
-        assert not any(seed in node.ram for seed in seeds)
+        assert not any(holds(node.ram, seed) for seed in seeds)
     assert len(seeds) == 5
 
 

@@ -55,11 +55,11 @@
 
 /* A node of the smallest suite without its queue, by the width of a pointer. */
 #if UINTPTR_MAX <= 0xffff
-#define MOTEKEY_COMMON_BYTES 1940
+#define MOTEKEY_COMMON_BYTES 2004
 #elif UINTPTR_MAX <= 0xffffffff
-#define MOTEKEY_COMMON_BYTES 2040
+#define MOTEKEY_COMMON_BYTES 2104
 #else
-#define MOTEKEY_COMMON_BYTES 2192
+#define MOTEKEY_COMMON_BYTES 2256
 #endif
 
 #define MOTEKEY_NODE_BYTES (MOTEKEY_COMMON_BYTES + MOTEKEY_SUITE_BYTES + (MOTEKEY_QUEUE_BYTES))

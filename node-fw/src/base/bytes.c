@@ -2,9 +2,24 @@
 
 #include <string.h>
 
+/* These CPUs load and store a word at any address. */
+#if defined(__GNUC__) && (defined(__ARM_FEATURE_UNALIGNED) || defined(__x86_64__))
+#define UNALIGNED_WORDS
+typedef uint32_t __attribute__((may_alias, aligned(1))) any_word;
+#endif
+
 void mk_wipe(void *memory, size_t length)
 {
-#if defined(__GNUC__)
+#if defined(__AVR__)
+    /* avr-libc's memset takes six cycles a byte, and this under three. */
+    volatile uint8_t *bytes = memory;
+    for (uint8_t odd = (uint8_t)length % 16; odd > 0; odd--) {
+        *bytes++ = 0;
+    }
+    for (length /= 16; length > 0; length--) {
+        __asm__ volatile(".rept 16\n\tst %a0+, __zero_reg__\n\t.endr" : "+e"(bytes) : : "memory");
+    }
+#elif defined(__GNUC__)
     memset(memory, 0, length);
     __asm__ volatile("" : : "r"(memory) : "memory");
 #elif defined(__SDCC_mcs51)
@@ -35,6 +50,11 @@ bool mk_span_equal_var(mk_span a, mk_span b)
 
 void mk_xor(uint8_t *out, const uint8_t *in, size_t length)
 {
+#ifdef UNALIGNED_WORDS
+    for (; length >= 4; length -= 4, out += 4, in += 4) {
+        *(any_word *)out ^= *(const any_word *)in;
+    }
+#endif
     while (length--) {
         *out++ ^= *in++;
     }
@@ -42,13 +62,23 @@ void mk_xor(uint8_t *out, const uint8_t *in, size_t length)
 
 void mk_move(uint8_t *out, const uint8_t *in, size_t length)
 {
-    const bool backwards = (uintptr_t)out > (uintptr_t)in;
-    for (size_t done = 0; done < length; done++) {
-        const size_t i = backwards ? length - 1 - done : done;
-        out[i] = in[i];
+    if ((uintptr_t)out - (uintptr_t)in < length) {
+        while (length--) {
+            out[length] = in[length];
+        }
+        return;
+    }
+#ifdef UNALIGNED_WORDS
+    for (; length >= 4; length -= 4, out += 4, in += 4) {
+        *(any_word *)out = *(const any_word *)in;
+    }
+#endif
+    while (length--) {
+        *out++ = *in++;
     }
 }
 
+#ifndef MK_ONE_ADDRESS_SPACE
 void mk_copy_rom(void *out, const MOTEKEY_ROM uint8_t *in, size_t length)
 {
     uint8_t *bytes = out;
@@ -56,6 +86,7 @@ void mk_copy_rom(void *out, const MOTEKEY_ROM uint8_t *in, size_t length)
         *bytes++ = *in++;
     }
 }
+#endif
 
 uint32_t mk_load_be32(const uint8_t in[4])
 {
@@ -64,8 +95,12 @@ uint32_t mk_load_be32(const uint8_t in[4])
 
 void mk_store_be32(uint8_t out[4], uint32_t value)
 {
+#if defined(UNALIGNED_WORDS) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    *(any_word *)out = __builtin_bswap32(value);
+#else
     out[0] = (uint8_t)(value >> 24);
     out[1] = (uint8_t)(value >> 16);
     out[2] = (uint8_t)(value >> 8);
     out[3] = (uint8_t)value;
+#endif
 }

@@ -32,6 +32,7 @@ uint32_t mk_crc32_c(const uint8_t *bytes, size_t length)
     return ~crc;
 }
 
+#ifndef MK_ONE_ADDRESS_SPACE
 uint32_t mk_crc32_rom_c(const MOTEKEY_ROM uint8_t *bytes, size_t length)
 {
     uint32_t crc = UINT32_MAX;
@@ -40,3 +41,4 @@ uint32_t mk_crc32_rom_c(const MOTEKEY_ROM uint8_t *bytes, size_t length)
     }
     return ~crc;
 }
+#endif

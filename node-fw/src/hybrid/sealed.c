@@ -89,27 +89,41 @@ motekey_status mk_sealed_read_preamble(mk_sealed_preamble *preamble, mk_span in)
     return MOTEKEY_OK;
 }
 
+/* `mac` may be the key. */
+static void hmac_once(uint8_t mac[MK_SHA256_BYTES], const uint8_t key[MK_SHA256_BYTES],
+                      mk_span message)
+{
+    mk_hmac_key prepared;
+
+    mk_hmac_prepare(&prepared, key, MK_SHA256_BYTES);
+    mk_hmac(mac, &prepared, &message, 1);
+    mk_wipe(&prepared, sizeof prepared);
+}
+
 void mk_sealed_derive(mk_sealed_key *key, mk_span header, mk_span recipient, mk_span shared_secret)
 {
     uint8_t salt[MK_SHA256_BYTES];
     hash_parts(salt, header, recipient);
-    mk_hkdf_extract(key->prk, mk_span_of(salt, sizeof salt), shared_secret);
+    hmac_once(key->prk, salt, shared_secret); /* HKDF-Extract */
 }
 
 static void derive_chunk_keys(chunk_keys *keys, const mk_sealed_key *key, uint64_t index)
 {
     uint8_t number[8];
     const mk_span info = mk_span_of(number, sizeof number);
+    mk_hmac_key prk;
 
     mk_store_be32(number, (uint32_t)(index >> 32));
     mk_store_be32(number + 4, (uint32_t)index);
-    mk_hkdf_expand((uint8_t *)keys, sizeof *keys, key->prk, &info, 1);
+    mk_hmac_prepare(&prk, key->prk, sizeof key->prk);
+    mk_hkdf_expand((uint8_t *)keys, sizeof *keys, &prk, &info, 1);
+    mk_wipe(&prk, sizeof prk);
 }
 
 /* Replaces the MAC's key by the MAC. */
 static void authenticate(chunk_keys *keys, mk_span ciphertext)
 {
-    mk_hmac(keys->mac, mk_span_of(keys->mac, sizeof keys->mac), &ciphertext, 1);
+    hmac_once(keys->mac, keys->mac, ciphertext);
 }
 
 void mk_sealed_seal_chunk(const mk_sealed_key *key, uint64_t index, uint8_t *chunk, size_t length)

@@ -39,7 +39,7 @@ static void write_uplink(mk_node *node, mk_writer *text)
         delivery->check_in = MK_CHECK_IN_SENT;
     }
     if (!delivery->has_epoch) {
-        mk_export_epoch(session_in_use(node)->prk_exporter, delivery->epoch);
+        mk_export_epoch(&session_in_use(node)->prk_exporter, delivery->epoch);
         delivery->has_epoch = true;
     }
     if (delivery->confirm_command) {

@@ -24,8 +24,7 @@ enum {
     DERIVE_PRK_2E,
     DECRYPT_CIPHERTEXT_2,
     VERIFY_SIGNATURE_OR_MAC_2,
-    COMPUTE_TH_3,
-    COMPUTE_SIGNATURE_OR_MAC_3,
+    START_SIGNATURE_OR_MAC_3,
     COMPUTE_CIPHERTEXT_3,
     VERIFY_MESSAGE_4,
     DERIVE_PRK_EXPORTER,
@@ -41,9 +40,8 @@ static const MOTEKEY_ROM uint8_t stage_after[] = {
     [COMPUTE_G_XY] = DERIVE_PRK_2E,
     [DERIVE_PRK_2E] = DECRYPT_CIPHERTEXT_2,
     [DECRYPT_CIPHERTEXT_2] = VERIFY_SIGNATURE_OR_MAC_2,
-    [VERIFY_SIGNATURE_OR_MAC_2] = COMPUTE_TH_3,
-    [COMPUTE_TH_3] = COMPUTE_SIGNATURE_OR_MAC_3,
-    [COMPUTE_SIGNATURE_OR_MAC_3] = COMPUTE_CIPHERTEXT_3,
+    [VERIFY_SIGNATURE_OR_MAC_2] = START_SIGNATURE_OR_MAC_3,
+    [START_SIGNATURE_OR_MAC_3] = COMPUTE_CIPHERTEXT_3,
     [COMPUTE_CIPHERTEXT_3] = DERIVE_PRK_EXPORTER,
     [VERIFY_MESSAGE_4] = DERIVE_PRK_EXPORTER,
     [DERIVE_PRK_EXPORTER] = DERIVE_OSCORE_CONTEXT,
@@ -69,14 +67,19 @@ static scratch *scratch_of(mk_endpoint *endpoint)
     return (scratch *)endpoint->exchange.datagram;
 }
 
-static bool signs(const mk_endpoint *endpoint)
+static bool node_signs(const mk_endpoint *endpoint)
 {
-    return mk_trust_method(&endpoint->trust) == MK_EDHOC_METHOD_SIGNATURE;
+    return mk_edhoc_signs(mk_trust_method(&endpoint->trust), MK_EDHOC_MESSAGE_3);
 }
 
-static size_t proof_length(const mk_endpoint *endpoint)
+static bool gateway_signs(const mk_endpoint *endpoint)
 {
-    return signs(endpoint) ? MK_SIGNATURE_BYTES : MK_EDHOC_MAC_BYTES;
+    return mk_edhoc_signs(mk_trust_method(&endpoint->trust), MK_EDHOC_MESSAGE_2);
+}
+
+static size_t proof_length(bool is_signature)
+{
+    return is_signature ? MK_SIGNATURE_BYTES : MK_EDHOC_MAC_BYTES;
 }
 
 static mk_span coordinate(const uint8_t *bytes)
@@ -170,7 +173,7 @@ static motekey_status decrypt_ciphertext_2(mk_handshake *handshake, mk_endpoint 
                      handshake->text.received.length);
     const motekey_status status =
         mk_edhoc_parse_plaintext(handshake->text.received, MK_EDHOC_MESSAGE_2,
-                                 proof_length(endpoint), &handshake->plaintext);
+                                 proof_length(gateway_signs(endpoint)), &handshake->plaintext);
     if (status == MOTEKEY_ERR_MALFORMED || fields->c_r.length > MK_OSCORE_ID_MAX) {
         return MOTEKEY_ERR_MALFORMED;
     }
@@ -183,7 +186,7 @@ static motekey_status decrypt_ciphertext_2(mk_handshake *handshake, mk_endpoint 
     if (!mk_span_equal_var(fields->kid, mk_trust_gateway_kid(&endpoint->trust))) {
         return MOTEKEY_ERR_UNKNOWN_PEER;
     }
-    if (status == MOTEKEY_OK && !signs(endpoint)) {
+    if (status == MOTEKEY_OK && !gateway_signs(endpoint)) {
         if (endpoint->trust.pinned) {
             mk_pk_start_ecdh_pinned(new_job(handshake), handshake->x,
                                     endpoint->trust.identity.table);
@@ -196,10 +199,10 @@ static motekey_status decrypt_ciphertext_2(mk_handshake *handshake, mk_endpoint 
     return status;
 }
 
-static void compute_mac_or_digest(mk_handshake *handshake, const mk_endpoint *endpoint,
-                                  mk_edhoc_stage stage, mk_span credential)
+static void compute_mac_or_digest(mk_handshake *handshake, bool is_signed, mk_edhoc_stage stage,
+                                  mk_span credential)
 {
-    if (!signs(endpoint)) {
+    if (!is_signed) {
         mk_edhoc_mix_static(&handshake->edhoc, stage, coordinate(handshake->value.g_rx_or_g_iy));
     }
     mk_edhoc_authenticate(&handshake->edhoc, stage, &handshake->plaintext, credential,
@@ -212,9 +215,9 @@ static motekey_status verify_signature_or_mac_2(mk_handshake *handshake, mk_endp
     const uint8_t *proof = handshake->plaintext.signature_or_mac.data;
     const mk_span digest = {handshake->value.mac_or_digest, MK_SHA256_BYTES};
 
-    compute_mac_or_digest(handshake, endpoint, MK_EDHOC_MESSAGE_2,
+    compute_mac_or_digest(handshake, gateway_signs(endpoint), MK_EDHOC_MESSAGE_2,
                           mk_trust_gateway_credential(trust));
-    if (!signs(endpoint)) {
+    if (!gateway_signs(endpoint)) {
         return mk_equal(digest.data, proof, MK_EDHOC_MAC_BYTES) ? MOTEKEY_OK : MOTEKEY_ERR_AUTH;
     }
     if (trust->pinned) {
@@ -238,7 +241,7 @@ static void use_private_key(mk_handshake *handshake, mk_endpoint *endpoint)
     } else {
         mk_copy_rom(key, endpoint->trust.identity.private_key, sizeof key);
     }
-    if (signs(endpoint)) {
+    if (node_signs(endpoint)) {
         mk_random_bytes(&endpoint->pool.generator, hedge, sizeof hedge);
         mk_pk_start_sign(new_job(handshake), key,
                          mk_span_of(handshake->value.mac_or_digest, MK_SHA256_BYTES), hedge);
@@ -249,16 +252,17 @@ static void use_private_key(mk_handshake *handshake, mk_endpoint *endpoint)
     mk_wipe(hedge, sizeof hedge);
 }
 
-static void compute_th_3(mk_handshake *handshake, mk_endpoint *endpoint)
+static void start_signature_or_mac_3(mk_handshake *handshake, mk_endpoint *endpoint)
 {
     mk_edhoc_advance(&handshake->edhoc, handshake->text.received,
                      mk_trust_gateway_credential(&endpoint->trust));
     memset(&handshake->plaintext, 0, sizeof handshake->plaintext);
     handshake->text.cred_i = mk_trust_own_credential(
         &endpoint->trust, scratch_of(endpoint)->text.cred_i, &handshake->plaintext.kid);
-    if (!signs(endpoint)) {
-        use_private_key(handshake, endpoint);
+    if (node_signs(endpoint)) {
+        compute_mac_or_digest(handshake, true, MK_EDHOC_MESSAGE_3, handshake->text.cred_i);
     }
+    use_private_key(handshake, endpoint);
 }
 
 static void compute_ciphertext_3(mk_handshake *handshake, mk_endpoint *endpoint)
@@ -266,16 +270,19 @@ static void compute_ciphertext_3(mk_handshake *handshake, mk_endpoint *endpoint)
     mk_handshake_outcome *outcome = &handshake->work.outcome;
     mk_writer text;
 
-    memset(outcome, 0, sizeof *outcome);
-    /* The transcript takes the plaintext, yet the key comes from before it moves on. */
-    outcome->before_th_4 = handshake->edhoc;
+    mk_wipe(outcome, sizeof *outcome);
+    /* Message 3's key comes from before the PRK and the transcript move on. */
+    outcome->for_sealing = handshake->edhoc;
+    if (!node_signs(endpoint)) {
+        compute_mac_or_digest(handshake, false, MK_EDHOC_MESSAGE_3, handshake->text.cred_i);
+    }
     handshake->plaintext.signature_or_mac =
-        mk_span_of(handshake->value.signature_or_mac_3, proof_length(endpoint));
+        mk_span_of(handshake->value.signature_or_mac_3, proof_length(node_signs(endpoint)));
     mk_writer_init(&text, outcome->ciphertext_3, MK_PLAINTEXT_3_MAX);
     mk_edhoc_write_plaintext(&text, MK_EDHOC_MESSAGE_3, &handshake->plaintext);
     mk_edhoc_advance(&handshake->edhoc, mk_written(&text), handshake->text.cred_i);
-    mk_edhoc_seal(&outcome->before_th_4, MK_EDHOC_MESSAGE_3, text.data, text.length);
-    mk_wipe(&outcome->before_th_4, sizeof outcome->before_th_4);
+    mk_edhoc_seal(&outcome->for_sealing, MK_EDHOC_MESSAGE_3, text.data, text.length);
+    mk_wipe(&outcome->for_sealing, sizeof outcome->for_sealing);
     text.length += MK_CCM_TAG_BYTES;
 
     if (endpoint->options & MOTEKEY_OPTION_SEQUENTIAL) {
@@ -299,9 +306,10 @@ static motekey_status verify_message_4(const mk_handshake *handshake, mk_endpoin
 
 static void derive_prk_exporter(mk_handshake *handshake)
 {
-    uint8_t *prk_exporter = handshake->work.outcome.session.prk_exporter;
+    mk_hmac_key *prk_exporter = &handshake->work.outcome.session.prk_exporter;
 
-    mk_edhoc_finish(&handshake->edhoc, prk_exporter);
+    mk_edhoc_finish(&handshake->edhoc, handshake->value.prk_exporter);
+    mk_hmac_prepare(prk_exporter, handshake->value.prk_exporter, MK_SHA256_BYTES);
     mk_export_oscore_master(prk_exporter, handshake->value.oscore_master.secret,
                             handshake->value.oscore_master.salt);
 }
@@ -347,14 +355,8 @@ static motekey_status run_stage(mk_handshake *handshake, mk_endpoint *endpoint, 
         return decrypt_ciphertext_2(handshake, endpoint);
     case VERIFY_SIGNATURE_OR_MAC_2:
         return verify_signature_or_mac_2(handshake, endpoint);
-    case COMPUTE_TH_3:
-        compute_th_3(handshake, endpoint);
-        break;
-    case COMPUTE_SIGNATURE_OR_MAC_3:
-        compute_mac_or_digest(handshake, endpoint, MK_EDHOC_MESSAGE_3, handshake->text.cred_i);
-        if (signs(endpoint)) {
-            use_private_key(handshake, endpoint);
-        }
+    case START_SIGNATURE_OR_MAC_3:
+        start_signature_or_mac_3(handshake, endpoint);
         break;
     case COMPUTE_CIPHERTEXT_3:
         compute_ciphertext_3(handshake, endpoint);

@@ -13,7 +13,7 @@
 /* Secret. */
 typedef struct {
     mk_oscore oscore;
-    uint8_t prk_exporter[MK_SHA256_BYTES];
+    mk_hmac_key prk_exporter;
     uint32_t next_sequence;
 } mk_session;
 
@@ -22,7 +22,7 @@ typedef struct {
     mk_session session;
     uint8_t ciphertext_3[MK_PLAINTEXT_3_MAX + MK_CCM_TAG_BYTES];
     uint8_t ciphertext_3_length; /* 0 once message 3 has gone alone */
-    mk_edhoc before_th_4;        /* only while message 3 is sealed; here it costs no stack */
+    mk_edhoc for_sealing;        /* only while message 3 is made; here it costs no stack */
 } mk_handshake_outcome;
 
 typedef enum {
@@ -40,9 +40,10 @@ typedef union {
     uint8_t g_y[MK_POINT_BYTES];
     uint8_t g_xy[MK_CURVE_BYTES];
     uint8_t g_r[MK_POINT_BYTES];                    /* the gateway's static key */
-    uint8_t g_rx_or_g_iy[MK_CURVE_BYTES];           /* method 3 */
-    uint8_t mac_or_digest[MK_SHA256_BYTES];         /* MAC_2, MAC_3, or what method 0 signs */
+    uint8_t g_rx_or_g_iy[MK_CURVE_BYTES];           /* static DH */
+    uint8_t mac_or_digest[MK_SHA256_BYTES];         /* MAC_2, MAC_3, or what is signed */
     uint8_t signature_or_mac_3[MK_SIGNATURE_BYTES]; /* the signing job's, or mac_or_digest */
+    uint8_t prk_exporter[MK_SHA256_BYTES];
     struct {
         uint8_t secret[MK_MASTER_SECRET_BYTES];
         uint8_t salt[MK_MASTER_SALT_BYTES];

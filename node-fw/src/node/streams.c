@@ -35,7 +35,7 @@ motekey_status motekey_get_session(const motekey_node *node, uint8_t name[MOTEKE
     if (!state->established) {
         return MOTEKEY_ERR_NO_SESSION;
     }
-    mk_export_epoch(state->session.prk_exporter, name);
+    mk_export_epoch(&state->session.prk_exporter, name);
     return MOTEKEY_OK;
 }
 
@@ -48,10 +48,10 @@ motekey_status motekey_export_key(const motekey_node *node, motekey_direction di
     if (!state->established) {
         return MOTEKEY_ERR_NO_SESSION;
     }
-    const motekey_status status = mk_export_stream_key(state->session.prk_exporter,
+    const motekey_status status = mk_export_stream_key(&state->session.prk_exporter,
                                                        (uint8_t)direction, stream, key, key_length);
     if (MK_HAS_HOOKS && status == MOTEKEY_OK) {
-        mk_export_epoch(state->session.prk_exporter, state->exported_session);
+        mk_export_epoch(&state->session.prk_exporter, state->exported_session);
         mk_name_session = name_session;
     }
     return status;

@@ -105,7 +105,7 @@ static motekey_status load_record(mk_trust *trust, const motekey_port *port, mk_
         mk_store_load(&trust->store, port, trust->identity.checksum, &record);
 
     if (status == MOTEKEY_OK) {
-        memcpy(random->key, record.fields.seed, MK_SEED_BYTES);
+        mk_random_start(random, record.fields.seed);
         *rotated_length = record.fields.credential_length;
         if (*rotated_length > 0) {
             adopt(trust, mk_span_of(record.fields.credential, *rotated_length));

@@ -1,26 +1,14 @@
-/*
- * Signing nonces by RFC 6979, section 3.2, with the hedge as the extra input of section 3.6.
- *
- * Each key K serves two HMACs, so it is kept as the two hashes that have absorbed it. That saves
- * four of the 24 blocks that mk_hmac would take.
- */
+/* Signing nonces by RFC 6979, section 3.2, with the hedge as the extra input of section 3.6. */
 #include "pk/nonce_hash.h"
 #include "pk/stages.h"
 
 #include <string.h>
 
-#define INNER_PAD 0x36
-#define OUTER_PAD 0x5c
 #define DRAW_BLOCKS ((MK_CURVE_BYTES + MK_NONCE_HASH_BYTES - 1) / MK_NONCE_HASH_BYTES)
 
-typedef union {
-    uint8_t bytes[MK_NONCE_HASH_BLOCK_BYTES];
-    mk_limb limb[MK_NONCE_HASH_BLOCK_BYTES / sizeof(mk_limb)];
-} key_block;
-
 typedef struct {
-    mk_nonce_hash keyed[2]; /* inner, outer */
-    mk_nonce_hash running;
+    mk_nonce_key key;
+    uint8_t next_key[MK_NONCE_HASH_BYTES];
     uint8_t seeded_length;
     /* Every HMAC reads a prefix of this. */
     struct {
@@ -39,51 +27,18 @@ MK_INLINE drbg *drbg_of(mk_work *work)
     return (drbg *)work->memory.spare;
 }
 
-static void absorb_key(mk_nonce_hash *hash, key_block *key, uint8_t pad)
-{
-    const mk_limb in_every_byte = (mk_limb)((mk_limb)-1 / 0xff * pad);
-    for (uint_fast8_t i = 0; i < MK_LIMBS_OF(key_block); i++) {
-        key->limb[i] ^= in_every_byte;
-    }
-    mk_nonce_hash_init(hash);
-    mk_nonce_hash_update(hash, key->bytes, sizeof key->bytes);
-}
-
-static void hmac(drbg *state, uint8_t mac[MK_NONCE_HASH_BYTES], size_t length)
-{
-    const uint8_t *input = (const uint8_t *)&state->message;
-    for (uint_fast8_t pass = 0; pass < 2; pass++) {
-        state->running = state->keyed[pass];
-        mk_nonce_hash_update(&state->running, input, length);
-        mk_nonce_hash_final(&state->running, mac);
-        input = mac;
-        length = MK_NONCE_HASH_BYTES;
-    }
-}
-
-/* K = HMAC(K, the message's first `length` bytes), or zero for a length of zero. */
-static void update_key(drbg *state, size_t length)
-{
-    key_block key;
-
-    mk_wipe(&key, sizeof key);
-    if (length > 0) {
-        hmac(state, key.bytes, length);
-    }
-    absorb_key(&state->keyed[0], &key, INNER_PAD);
-    absorb_key(&state->keyed[1], &key, INNER_PAD ^ OUTER_PAD);
-}
-
 /* V = HMAC(K, V) */
 static void update_value(drbg *state)
 {
-    hmac(state, state->message.value, MK_NONCE_HASH_BYTES);
+    mk_nonce_hmac(state->message.value, &state->key, state->message.value, MK_NONCE_HASH_BYTES);
 }
 
+/* K = HMAC(K, the message's first `length` bytes), and then the next V. */
 static void stir(drbg *state, uint8_t separator, size_t length)
 {
     state->message.separator = separator;
-    update_key(state, length);
+    mk_nonce_hmac(state->next_key, &state->key, (const uint8_t *)&state->message, length);
+    mk_nonce_prepare(&state->key, state->next_key, sizeof state->next_key);
     update_value(state);
 }
 
@@ -107,7 +62,7 @@ motekey_status mk_stage_seed_nonce(mk_work *work)
     drbg *state = drbg_of(work);
 
     if (work->step == 0) {
-        update_key(state, 0);
+        mk_nonce_prepare(&state->key, NULL, 0); /* as a key of zeros */
     } else {
         stir(state, (uint8_t)(work->step - 1), state->seeded_length);
     }

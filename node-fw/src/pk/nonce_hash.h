@@ -2,13 +2,18 @@
 #ifndef MK_NONCE_HASH_H
 #define MK_NONCE_HASH_H
 
-#include "sym/sha256.h"
+#include "sym/hmac.h"
 
-typedef mk_sha256 mk_nonce_hash;
+typedef mk_hmac_key mk_nonce_key;
 #define MK_NONCE_HASH_BYTES MK_SHA256_BYTES
-#define MK_NONCE_HASH_BLOCK_BYTES MK_SHA256_BLOCK_BYTES
-#define mk_nonce_hash_init mk_sha256_init
-#define mk_nonce_hash_update mk_sha256_update
-#define mk_nonce_hash_final mk_sha256_final
+#define mk_nonce_prepare mk_hmac_prepare
+
+/* `mac` may be the message. */
+static inline void mk_nonce_hmac(uint8_t mac[MK_SHA256_BYTES], const mk_nonce_key *key,
+                                 const uint8_t *message, size_t length)
+{
+    const mk_span whole = mk_span_of(message, length);
+    mk_hmac(mac, key, &whole, 1);
+}
 
 #endif

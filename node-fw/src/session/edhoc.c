@@ -1,9 +1,6 @@
 #include "session/edhoc.h"
 
-#include <string.h>
-
 #include "session/encrypt0.h"
-#include "sym/hmac.h"
 #include "wire/cbor.h"
 
 /* The labels of EDHOC_KDF. Each IV's label follows its key's. */
@@ -57,8 +54,8 @@ static mk_span head_since(mk_writer *heads, size_t start, uint8_t major, size_t 
 
 /* EDHOC_KDF, XORed into `data`. The context is info[1..count]; info has a spare part at each end.
  */
-static void kdf_xor(uint8_t *data, size_t length, const uint8_t *prk, uint16_t label, mk_span *info,
-                    size_t count)
+static void kdf_xor(uint8_t *data, size_t length, const mk_hmac_key *prk, uint16_t label,
+                    mk_span *info, size_t count)
 {
     uint8_t storage[3 * MK_CBOR_HEAD_MAX];
     mk_writer heads;
@@ -70,21 +67,20 @@ static void kdf_xor(uint8_t *data, size_t length, const uint8_t *prk, uint16_t l
     mk_hkdf_expand_xor(data, length, prk, info, count + 2);
 }
 
-/* The exporter is EDHOC_KDF under PRK_exporter, so one function serves as both. */
-void mk_edhoc_export(const uint8_t prk_exporter[MK_SHA256_BYTES], uint16_t label, mk_span context,
-                     uint8_t *out, size_t length)
+void mk_edhoc_kdf(const mk_hmac_key *prk, uint16_t label, mk_span context, uint8_t *out,
+                  size_t length)
 {
     mk_span info[3];
 
     info[1] = context;
-    memset(out, 0, length);
-    kdf_xor(out, length, prk_exporter, label, info, 1);
+    mk_wipe(out, length);
+    kdf_xor(out, length, prk, label, info, 1);
 }
 
 static void derive_from_transcript(const mk_edhoc *edhoc, uint16_t label, uint8_t *out,
                                    size_t length)
 {
-    mk_edhoc_export(edhoc->prk_cipher, label, hash_span(edhoc->th), out, length);
+    mk_edhoc_kdf(&edhoc->prk, label, hash_span(edhoc->th), out, length);
 }
 
 /* Hashes `count` parts as one CBOR byte string. */
@@ -117,7 +113,7 @@ static void hash_transcript(mk_edhoc *edhoc, const mk_span *parts, uint8_t count
 
 void mk_edhoc_begin(mk_edhoc *edhoc, uint8_t method, mk_span message_1)
 {
-    memset(edhoc, 0, sizeof *edhoc);
+    mk_wipe(edhoc, sizeof *edhoc);
     edhoc->method = method;
     hash_transcript(edhoc, &message_1, 1, 0);
 }
@@ -127,17 +123,17 @@ void mk_edhoc_mix_ephemeral(mk_edhoc *edhoc, mk_span g_y, mk_span g_xy)
     const mk_span parts[] = {g_y, hash_span(edhoc->th)};
 
     hash_transcript(edhoc, parts, 2, 2);
-    mk_hkdf_extract(edhoc->prk_cipher, hash_span(edhoc->th), g_xy);
-    memcpy(edhoc->prk_mac, edhoc->prk_cipher, MK_SHA256_BYTES);
+    mk_hkdf_extract(&edhoc->prk, hash_span(edhoc->th), g_xy);
 }
 
 void mk_edhoc_mix_static(mk_edhoc *edhoc, mk_edhoc_stage stage, mk_span shared)
 {
-    uint8_t *salt = edhoc->prk_mac;
+    uint8_t salt[MK_SHA256_BYTES];
 
     derive_from_transcript(edhoc, stage == MK_EDHOC_MESSAGE_2 ? SALT_3E2M : SALT_4E3M, salt,
-                           MK_SHA256_BYTES);
-    mk_hkdf_extract(edhoc->prk_mac, hash_span(salt), shared);
+                           sizeof salt);
+    mk_hkdf_extract(&edhoc->prk, hash_span(salt), shared);
+    mk_wipe(salt, sizeof salt);
 }
 
 /* Replaces `mac` with the digest of ["Signature1", <<ID_CRED>>, <<TH, CRED, ? EAD>>, mac]. */
@@ -163,7 +159,7 @@ void mk_edhoc_authenticate(const mk_edhoc *edhoc, mk_edhoc_stage stage,
                            const mk_edhoc_plaintext *plaintext, mk_span credential,
                            uint8_t out[MK_SHA256_BYTES])
 {
-    const bool signed_mac = edhoc->method == MK_EDHOC_METHOD_SIGNATURE;
+    const bool signed_mac = mk_edhoc_signs(edhoc->method, stage);
     uint8_t storage[3 * MK_CBOR_HEAD_MAX + 2];
     mk_span info[CONTEXT_PARTS + 2] = {{NULL, 0}};
     mk_span *context = info + 1;
@@ -187,8 +183,8 @@ void mk_edhoc_authenticate(const mk_edhoc *edhoc, mk_edhoc_stage stage,
     context[PART_CREDENTIAL] = credential;
     context[PART_EAD] = plaintext->ead;
 
-    memset(out, 0, MK_SHA256_BYTES);
-    kdf_xor(out, signed_mac ? MK_SHA256_BYTES : MK_EDHOC_MAC_BYTES, edhoc->prk_mac,
+    mk_wipe(out, MK_SHA256_BYTES);
+    kdf_xor(out, signed_mac ? MK_SHA256_BYTES : MK_EDHOC_MAC_BYTES, &edhoc->prk,
             stage == MK_EDHOC_MESSAGE_2 ? MAC_2 : MAC_3, info, CONTEXT_PARTS);
     if (signed_mac) {
         digest_for_signature(context, out);
@@ -200,7 +196,7 @@ void mk_edhoc_crypt_2(const mk_edhoc *edhoc, uint8_t *text, size_t length)
     mk_span info[3];
 
     info[1] = hash_span(edhoc->th);
-    kdf_xor(text, length, edhoc->prk_cipher, KEYSTREAM_2, info, 1);
+    kdf_xor(text, length, &edhoc->prk, KEYSTREAM_2, info, 1);
 }
 
 typedef struct {
@@ -247,14 +243,14 @@ void mk_edhoc_advance(mk_edhoc *edhoc, mk_span plaintext, mk_span credential)
     const mk_span parts[] = {hash_span(edhoc->th), plaintext, credential};
 
     hash_transcript(edhoc, parts, 3, 1);
-    memcpy(edhoc->prk_cipher, edhoc->prk_mac, MK_SHA256_BYTES);
 }
 
 void mk_edhoc_finish(mk_edhoc *edhoc, uint8_t prk_exporter[MK_SHA256_BYTES])
 {
-    uint8_t *prk_out = edhoc->prk_mac;
+    uint8_t *prk_out = prk_exporter;
 
     derive_from_transcript(edhoc, PRK_OUT, prk_out, MK_SHA256_BYTES);
-    mk_edhoc_export(prk_out, PRK_EXPORTER, mk_span_of(NULL, 0), prk_exporter, MK_SHA256_BYTES);
+    mk_hmac_prepare(&edhoc->prk, prk_out, MK_SHA256_BYTES);
+    mk_edhoc_kdf(&edhoc->prk, PRK_EXPORTER, mk_span_of(NULL, 0), prk_exporter, MK_SHA256_BYTES);
     mk_wipe(edhoc, sizeof *edhoc);
 }

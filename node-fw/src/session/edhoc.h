@@ -5,27 +5,26 @@
  * Each side calls, in this order:
  *
  *   begin, mix_ephemeral,
- *   [mix_static(2)], authenticate(2), crypt_2, advance,
- *   [mix_static(3)], authenticate(3), seal(3) or open(3), advance,
+ *   crypt_2, [mix_static(2)], authenticate(2), advance,
+ *   seal(3) or open(3), [mix_static(3)], authenticate(3), advance,
  *   [seal(4) or open(4)], finish.
  *
- * A receiver decrypts before it mixes and authenticates; either order gives the same keys.
- * advance takes the plaintext, so a sender that encrypts in place keeps a copy.
+ * A sender has its plaintext only after it has authenticated, so it encrypts last, with a copy of
+ * the state from before it mixed.
  */
 #ifndef MK_EDHOC_H
 #define MK_EDHOC_H
 
 #include "session/edhoc_messages.h"
 #include "sym/ccm.h"
-#include "sym/sha256.h"
+#include "sym/hmac.h"
 
 #define MK_EDHOC_MAC_BYTES 8 /* with static DH */
 
 /* Secret, and plain data: it may be copied, and is wiped by mk_edhoc_finish. */
 typedef struct {
     uint8_t th[MK_SHA256_BYTES];
-    uint8_t prk_cipher[MK_SHA256_BYTES]; /* PRK_2e, then PRK_3e2m, then PRK_4e3m */
-    uint8_t prk_mac[MK_SHA256_BYTES];    /* PRK_3e2m, then PRK_4e3m */
+    mk_hmac_key prk; /* PRK_2e, then PRK_3e2m, then PRK_4e3m */
     uint8_t method;
 } mk_edhoc;
 
@@ -34,12 +33,12 @@ void mk_edhoc_begin(mk_edhoc *edhoc, uint8_t method, mk_span message_1);
 /* TH_2 and PRK_2e. */
 void mk_edhoc_mix_ephemeral(mk_edhoc *edhoc, mk_span g_y, mk_span g_xy);
 
-/* Method 3 only: G_RX for message 2, G_IY for message 3. */
+/* If the sender uses static DH: G_RX for message 2, G_IY for message 3. */
 void mk_edhoc_mix_static(mk_edhoc *edhoc, mk_edhoc_stage stage, mk_span shared);
 
 /*
- * Method 3: the first MK_EDHOC_MAC_BYTES of `out` are MAC_2 or MAC_3.
- * Method 0: `out` is the digest of the COSE Sig_structure.
+ * With static DH, the first MK_EDHOC_MAC_BYTES of `out` are MAC_2 or MAC_3.
+ * With a signature, `out` is the digest of the COSE Sig_structure.
  * `plaintext->signature_or_mac` is not read; `credential` is the sender's.
  */
 void mk_edhoc_authenticate(const mk_edhoc *edhoc, mk_edhoc_stage stage,
@@ -59,8 +58,8 @@ void mk_edhoc_advance(mk_edhoc *edhoc, mk_span plaintext, mk_span credential);
 
 void mk_edhoc_finish(mk_edhoc *edhoc, uint8_t prk_exporter[MK_SHA256_BYTES]);
 
-/* EDHOC_Exporter. */
-void mk_edhoc_export(const uint8_t prk_exporter[MK_SHA256_BYTES], uint16_t label, mk_span context,
-                     uint8_t *out, size_t length);
+/* EDHOC_KDF, which under PRK_exporter is EDHOC_Exporter. */
+void mk_edhoc_kdf(const mk_hmac_key *prk, uint16_t label, mk_span context, uint8_t *out,
+                  size_t length);
 
 #endif

@@ -5,6 +5,7 @@
 #include "wire/buffer.h"
 
 #define MK_EDHOC_METHOD_SIGNATURE 0
+#define MK_EDHOC_METHOD_INITIATOR_SIGNS 1 /* and the responder uses static DH */
 #define MK_EDHOC_METHOD_STATIC_DH 3
 
 /* The non-critical EAD_1 item whose value is the kid of the gateway key that a node trusts. */
@@ -33,6 +34,12 @@ typedef enum {
     MK_EDHOC_MESSAGE_3 = 3,
     MK_EDHOC_MESSAGE_4 = 4
 } mk_edhoc_stage;
+
+/* Does the sender of message 2 or 3 sign? Otherwise it uses static DH. */
+static inline bool mk_edhoc_signs(uint8_t method, mk_edhoc_stage stage)
+{
+    return (method & (stage == MK_EDHOC_MESSAGE_2 ? 1 : 2)) == 0;
+}
 
 /* A connection id or a kid: one byte that encodes a CBOR integer stands for itself. */
 bool mk_edhoc_id_is_compact(mk_span id);

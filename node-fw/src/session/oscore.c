@@ -22,7 +22,8 @@ static mk_span id_of(const mk_oscore_party *party)
 }
 
 /* The length tells a key from the common IV. */
-static void expand(uint8_t *out, uint8_t length, const uint8_t *prk, mk_span id, mk_span id_context)
+static void expand(uint8_t *out, uint8_t length, const mk_hmac_key *prk, mk_span id,
+                   mk_span id_context)
 {
     static const MOTEKEY_ROM uint8_t key_type[] = {MK_CBOR_TEXT | 3, 'K', 'e', 'y'};
     static const MOTEKEY_ROM uint8_t iv_type[] = {MK_CBOR_TEXT | 2, 'I', 'V'};
@@ -49,7 +50,8 @@ static void expand(uint8_t *out, uint8_t length, const uint8_t *prk, mk_span id,
     mk_hkdf_expand(out, length, prk, &info, 1);
 }
 
-static void derive_party(mk_oscore_party *party, const uint8_t *prk, mk_span id, mk_span id_context)
+static void derive_party(mk_oscore_party *party, const mk_hmac_key *prk, mk_span id,
+                         mk_span id_context)
 {
     mk_xor(party->id, id.data, id.length);
     party->id_length = (uint8_t)id.length;
@@ -59,7 +61,7 @@ static void derive_party(mk_oscore_party *party, const uint8_t *prk, mk_span id,
 motekey_status mk_oscore_derive(mk_oscore *context, mk_span master_secret, mk_span master_salt,
                                 mk_span id_context, mk_span sender_id, mk_span recipient_id)
 {
-    uint8_t prk[MK_SHA256_BYTES];
+    mk_hmac_key prk;
 
     memset(context, 0, sizeof *context);
     /* Equal ids would give both directions one key and one set of nonces. */
@@ -68,11 +70,11 @@ motekey_status mk_oscore_derive(mk_oscore *context, mk_span master_secret, mk_sp
         master_salt.length > MK_SHA256_BLOCK_BYTES || mk_span_equal_var(sender_id, recipient_id)) {
         return MOTEKEY_ERR_MALFORMED;
     }
-    mk_hkdf_extract(prk, master_salt, master_secret);
-    derive_party(&context->sender, prk, sender_id, id_context);
-    derive_party(&context->recipient, prk, recipient_id, id_context);
-    expand(context->common_iv, MK_CCM_NONCE_BYTES, prk, mk_span_of(NULL, 0), id_context);
-    mk_wipe(prk, sizeof prk);
+    mk_hkdf_extract(&prk, master_salt, master_secret);
+    derive_party(&context->sender, &prk, sender_id, id_context);
+    derive_party(&context->recipient, &prk, recipient_id, id_context);
+    expand(context->common_iv, MK_CCM_NONCE_BYTES, &prk, mk_span_of(NULL, 0), id_context);
+    mk_wipe(&prk, sizeof prk);
     return MOTEKEY_OK;
 }
 

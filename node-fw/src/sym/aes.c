@@ -12,13 +12,14 @@ static inline uint8_t times_two(uint8_t byte)
 void mk_aes_init(mk_aes *aes, const uint8_t *key, size_t key_length)
 {
     const size_t rounds = key_length / 4 + 6;
-    const uint8_t *const end = aes->round_keys + (rounds + 1) * MK_AES_BLOCK_BYTES;
+    uint8_t *const start = (uint8_t *)aes->round_keys;
+    const uint8_t *const end = start + (rounds + 1) * MK_AES_BLOCK_BYTES;
     uint8_t round_constant = 1;
     size_t offset_in_key = 0;
 
     aes->rounds = (uint32_t)rounds;
-    memcpy(aes->round_keys, key, key_length);
-    for (uint8_t *word = aes->round_keys + key_length; word < end; word += 4) {
+    memcpy(start, key, key_length);
+    for (uint8_t *word = start + key_length; word < end; word += 4) {
         if (offset_in_key == 0) {
             word[0] = word[-3];
             word[1] = word[-2];
@@ -36,54 +37,61 @@ void mk_aes_init(mk_aes *aes, const uint8_t *key, size_t key_length)
     }
 }
 
-static void shift_rows(uint8_t state[MK_AES_BLOCK_BYTES])
+/* A word is one column of the state, with its first row in the lowest byte. */
+
+static inline uint32_t rotate(uint32_t column, unsigned rows)
 {
-    uint8_t held = state[1];
-    state[1] = state[5];
-    state[5] = state[9];
-    state[9] = state[13];
-    state[13] = held;
-
-    held = state[2];
-    state[2] = state[10];
-    state[10] = held;
-    held = state[6];
-    state[6] = state[14];
-    state[14] = held;
-
-    held = state[15];
-    state[15] = state[11];
-    state[11] = state[7];
-    state[7] = state[3];
-    state[3] = held;
+    return column >> 8 * rows | column << (32 - 8 * rows);
 }
 
-static void mix_columns(uint8_t state[MK_AES_BLOCK_BYTES])
+static inline uint32_t mix_column(uint32_t column)
 {
-    for (uint8_t *column = state; column < state + MK_AES_BLOCK_BYTES; column += 4) {
-        const uint8_t a = column[0], b = column[1], c = column[2], d = column[3];
-        const uint8_t sum = a ^ b ^ c ^ d;
-        column[0] = a ^ sum ^ times_two(a ^ b);
-        column[1] = b ^ sum ^ times_two(b ^ c);
-        column[2] = c ^ sum ^ times_two(c ^ d);
-        column[3] = d ^ sum ^ times_two(d ^ a);
-    }
+    const uint32_t next = rotate(column, 1);
+    const uint32_t pairs = column ^ next;
+    const uint32_t tops = pairs & UINT32_C(0x80808080);
+    const uint32_t doubled = (pairs ^ tops) << 1 ^ ((tops - (tops >> 7)) & UINT32_C(0x1b1b1b1b));
+
+    return doubled ^ next ^ rotate(pairs, 2);
+}
+
+/* SubBytes and ShiftRows for the column at `top`, which the next three follow. */
+static inline uint32_t substitute_diagonal(const uint8_t *top)
+{
+#ifdef MK_UNCACHED
+    return mk_aes_sbox[top[0]] | (uint32_t)mk_aes_sbox[top[5]] << 8 |
+           (uint32_t)mk_aes_sbox[top[10]] << 16 | (uint32_t)mk_aes_sbox[top[15]] << 24;
+#else
+    uint32_t column =
+        top[0] | (uint32_t)top[5] << 8 | (uint32_t)top[10] << 16 | (uint32_t)top[15] << 24;
+    mk_aes_substitute((uint8_t *)&column, sizeof column);
+    return column;
+#endif
 }
 
 void mk_aes_encrypt_c(const mk_aes *aes, uint8_t block[MK_AES_BLOCK_BYTES])
 {
-    const uint8_t *round_key = aes->round_keys;
+    const uint32_t *key = aes->round_keys;
+    struct {
+        uint32_t twice[7]; /* the columns, and three of them again, so that no diagonal wraps */
+        uint32_t unkeyed[4];
+    } state;
 
-    mk_xor(block, round_key, MK_AES_BLOCK_BYTES);
-    for (uint8_t left = (uint8_t)aes->rounds; left > 0; left--) {
-        mk_aes_substitute(block, MK_AES_BLOCK_BYTES);
-        shift_rows(block);
-        if (left > 1) {
-            mix_columns(block);
+    memcpy(state.unkeyed, block, MK_AES_BLOCK_BYTES);
+    for (uint_fast8_t left = (uint_fast8_t)aes->rounds;; left--, key += 4) {
+        state.twice[0] = state.twice[4] = state.unkeyed[0] ^ key[0];
+        state.twice[1] = state.twice[5] = state.unkeyed[1] ^ key[1];
+        state.twice[2] = state.twice[6] = state.unkeyed[2] ^ key[2];
+        state.twice[3] = state.unkeyed[3] ^ key[3];
+        if (left == 0) {
+            break;
         }
-        round_key += MK_AES_BLOCK_BYTES;
-        mk_xor(block, round_key, MK_AES_BLOCK_BYTES);
+        for (uint_fast8_t i = 0; i < 4; i++) {
+            const uint32_t column = substitute_diagonal((const uint8_t *)&state.twice[i]);
+            state.unkeyed[i] = left > 1 ? mix_column(column) : column;
+        }
     }
+    memcpy(block, state.twice, MK_AES_BLOCK_BYTES);
+    mk_wipe(&state, sizeof state);
 }
 
 void mk_aes_ctr(const mk_aes *aes, uint8_t counter[MK_AES_BLOCK_BYTES], uint8_t *data,

@@ -10,8 +10,8 @@
 
 /* Secret: wipe after use. */
 typedef struct {
-    uint8_t round_keys[(MK_AES_MAX_ROUNDS + 1) * MK_AES_BLOCK_BYTES];
-    uint32_t rounds; /* this wide so that kernels may read the keys by word */
+    uint32_t round_keys[(MK_AES_MAX_ROUNDS + 1) * MK_AES_BLOCK_BYTES / 4]; /* in byte order */
+    uint32_t rounds;
 } mk_aes;
 
 /* `key_length` is 16 or 24. */

@@ -31,11 +31,11 @@ static inline void pad_and_read(block_hash *hash, uint8_t *digest)
 {
     const size_t used = (size_t)(hash->length % BLOCK_BYTES);
 
-    memset(hash->block + used, 0, BLOCK_BYTES - used);
+    mk_wipe(hash->block + used, BLOCK_BYTES - used);
     hash->block[used] = 0x80;
     if (used >= LENGTH_OFFSET) {
         COMPRESS(hash->state, hash->block);
-        memset(hash->block, 0, BLOCK_BYTES);
+        mk_wipe(hash->block, BLOCK_BYTES);
     }
     hash->block[LENGTH_OFFSET + 3] = (uint8_t)(hash->length >> 29);
     mk_store_be32(hash->block + LENGTH_OFFSET + 4, hash->length << 3);

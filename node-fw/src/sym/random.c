@@ -1,7 +1,5 @@
 #include "sym/random.h"
 
-#include "sym/hmac.h"
-
 /* The first byte that is hashed keeps the two uses of the key apart. */
 enum {
     FOR_RATCHET = 0,
@@ -13,7 +11,7 @@ void mk_random_ratchet(mk_random *random, mk_span entropy)
     const uint8_t use = FOR_RATCHET;
     const mk_span input[] = {{&use, 1}, entropy};
 
-    mk_hmac(random->key, mk_span_of(random->key, sizeof random->key), input, 2);
+    mk_hmac_rekey(&random->key, input, 2);
 }
 
 void mk_random_bytes(mk_random *random, uint8_t *out, size_t length)
@@ -22,5 +20,5 @@ void mk_random_bytes(mk_random *random, uint8_t *out, size_t length)
     const mk_span info = {label, sizeof label};
 
     mk_store_be32(label + 1, random->counter++);
-    mk_hkdf_expand(out, length, random->key, &info, 1);
+    mk_hkdf_expand(out, length, &random->key, &info, 1);
 }

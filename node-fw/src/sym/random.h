@@ -2,15 +2,21 @@
 #ifndef MK_RANDOM_H
 #define MK_RANDOM_H
 
-#include "sym/sha256.h"
+#include "sym/hmac.h"
 
 #define MK_SEED_BYTES MK_SHA256_BYTES
 
-/* Secret. Start it with a seed as the key and a zero counter. */
+/* Secret. */
 typedef struct {
-    uint8_t key[MK_SEED_BYTES];
+    mk_hmac_key key;
     uint32_t counter;
 } mk_random;
+
+static inline void mk_random_start(mk_random *random, const uint8_t seed[MK_SEED_BYTES])
+{
+    mk_hmac_prepare(&random->key, seed, MK_SEED_BYTES);
+    random->counter = 0;
+}
 
 /* Replaces the key with a one-way function of itself and `entropy`, which may be empty. */
 void mk_random_ratchet(mk_random *random, mk_span entropy);

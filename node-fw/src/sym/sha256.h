@@ -30,6 +30,30 @@ extern const MOTEKEY_ROM uint32_t mk_sha256_round_constants[64];
 void mk_sha256_init(mk_sha256 *hash);
 void mk_sha256_update(mk_sha256 *hash, const uint8_t *data, size_t length);
 
+/* A hash after one block, from which many can go on. `block` is aligned for uint32_t. */
+#ifndef MK_KERNEL_SHA256
+typedef struct {
+    uint32_t state[8];
+} mk_sha256_midstate;
+
+void mk_sha256_first_block(mk_sha256_midstate *out, const uint8_t block[MK_SHA256_BLOCK_BYTES]);
+void mk_sha256_resume(mk_sha256 *hash, const mk_sha256_midstate *from);
+#else
+typedef mk_sha256 mk_sha256_midstate;
+
+static inline void mk_sha256_first_block(mk_sha256_midstate *out,
+                                         const uint8_t block[MK_SHA256_BLOCK_BYTES])
+{
+    mk_sha256_init(out);
+    mk_sha256_update(out, block, MK_SHA256_BLOCK_BYTES);
+}
+
+static inline void mk_sha256_resume(mk_sha256 *hash, const mk_sha256_midstate *from)
+{
+    *hash = *from;
+}
+#endif
+
 static inline void mk_sha256_update_parts(mk_sha256 *hash, const mk_span *parts, size_t count)
 {
     for (; count > 0; count--, parts++) {

@@ -161,21 +161,22 @@ static unsigned respond_with_edhoc(mk_span g_y, mk_span ciphertext)
 }
 
 /* Writes over `fields->signature_or_mac`. True if the proof is then right. */
-static bool prove(mk_edhoc *edhoc, const mk_edhoc_plaintext *fields)
+static bool prove(mk_edhoc edhoc, const mk_edhoc_plaintext *fields)
 {
+    const bool signs = mk_edhoc_signs(edhoc.method, MK_EDHOC_MESSAGE_2);
     static const uint8_t zeros[MK_SIGNATURE_BYTES];
     const mk_span given = fields->signature_or_mac;
     const bool right = memcmp(given.data, zeros, given.length) == 0;
     uint8_t proof[MK_SIGNATURE_BYTES];
     mk_pk_job job = {0};
 
-    if (edhoc->method == MK_EDHOC_METHOD_STATIC_DH) {
+    if (!signs) {
         mk_pk_start_ecdh(&job, gateway_key.data, node.state.handshake.value.g_x);
         assert(finish_job(&job, proof) == MOTEKEY_OK);
-        mk_edhoc_mix_static(edhoc, MK_EDHOC_MESSAGE_2, mk_span_of(proof, MK_CURVE_BYTES));
+        mk_edhoc_mix_static(&edhoc, MK_EDHOC_MESSAGE_2, mk_span_of(proof, MK_CURVE_BYTES));
     }
-    mk_edhoc_authenticate(edhoc, MK_EDHOC_MESSAGE_2, fields, gateway_credential, proof);
-    if (edhoc->method == MK_EDHOC_METHOD_SIGNATURE) {
+    mk_edhoc_authenticate(&edhoc, MK_EDHOC_MESSAGE_2, fields, gateway_credential, proof);
+    if (signs) {
         mk_pk_start_sign(&job, gateway_key.data, mk_span_of(proof, MK_SHA256_BYTES), NULL);
         assert(finish_job(&job, proof) == MOTEKEY_OK);
     }
@@ -203,9 +204,9 @@ static unsigned send_message_2(mk_span plaintext)
 
     const motekey_status status = mk_edhoc_parse_plaintext(
         mk_span_of(text, plaintext.length), MK_EDHOC_MESSAGE_2,
-        edhoc.method == MK_EDHOC_METHOD_SIGNATURE ? MK_SIGNATURE_BYTES : MK_EDHOC_MAC_BYTES,
+        mk_edhoc_signs(edhoc.method, MK_EDHOC_MESSAGE_2) ? MK_SIGNATURE_BYTES : MK_EDHOC_MAC_BYTES,
         &fields);
-    const bool good = status != MOTEKEY_ERR_MALFORMED && prove(&edhoc, &fields) &&
+    const bool good = status != MOTEKEY_ERR_MALFORMED && prove(edhoc, &fields) &&
                       status == MOTEKEY_OK && plaintext.length <= TEXT_MAX &&
                       mk_span_equal_var(mk_trust_gateway_credential(trust), gateway_credential) &&
                       mk_span_equal_var(fields.kid, mk_trust_gateway_kid(trust)) &&

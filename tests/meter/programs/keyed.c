@@ -13,7 +13,10 @@ void keyed_crc32(uint8_t *out, const uint8_t secret[32])
 void keyed_hmac(uint8_t *out, const uint8_t secret[32])
 {
     const mk_span both = mk_span_of(secret, 32);
-    mk_hmac(out, both, &both, 1);
+    mk_hmac_key key;
+
+    mk_hmac_prepare(&key, secret, 32);
+    mk_hmac(out, &key, &both, 1);
 }
 
 void keyed_ccm(uint8_t *out, const uint8_t secret[32])

@@ -51,10 +51,10 @@ static void hkdf(void)
     const mk_span info = take_bytes();
     const size_t length = take_number();
     uint8_t *out = scratch(nothing, length);
-    uint8_t prk[MK_SHA256_BYTES];
+    mk_hmac_key prk;
 
-    mk_hkdf_extract(prk, salt, key);
-    mk_hkdf_expand(out, length, prk, &info, 1);
+    mk_hkdf_extract(&prk, salt, key);
+    mk_hkdf_expand(out, length, &prk, &info, 1);
     give_bytes(out, length);
 }
 
@@ -77,9 +77,9 @@ static void stream(void)
 
 static void generate(void)
 {
-    mk_random random = {{0}, 0};
+    mk_random random;
 
-    mk_xor(random.key, take_bytes().data, MK_SEED_BYTES);
+    mk_random_start(&random, take_bytes().data);
     mk_random_ratchet(&random, take_bytes());
     for (int i = 0; i < 2; i++) {
         uint8_t out[40];
@@ -255,9 +255,11 @@ static void finish(void)
     uint8_t prk_exporter[MK_SHA256_BYTES];
     uint8_t secret[MK_MASTER_SECRET_BYTES];
     uint8_t salt[MK_MASTER_SALT_BYTES];
+    mk_hmac_key exporter;
 
     mk_edhoc_finish(&edhoc, prk_exporter);
-    mk_export_oscore_master(prk_exporter, secret, salt);
+    mk_hmac_prepare(&exporter, prk_exporter, sizeof prk_exporter);
+    mk_export_oscore_master(&exporter, secret, salt);
     give_bytes(secret, sizeof secret);
     give_bytes(salt, sizeof salt);
     give_bytes((const uint8_t *)&edhoc, sizeof edhoc);

@@ -4,11 +4,14 @@
 
 #include "sha1/sha1.h"
 
-typedef mk_sha1 mk_nonce_hash;
 #define MK_NONCE_HASH_BYTES MK_SHA1_BYTES
-#define MK_NONCE_HASH_BLOCK_BYTES MK_SHA1_BLOCK_BYTES
-#define mk_nonce_hash_init mk_sha1_init
-#define mk_nonce_hash_update mk_sha1_update
-#define mk_nonce_hash_final mk_sha1_final
+
+typedef struct {
+    mk_sha1 keyed[2]; /* after the inner pad, and after the outer */
+} mk_nonce_key;
+
+void mk_nonce_prepare(mk_nonce_key *key, const uint8_t *bytes, size_t length);
+void mk_nonce_hmac(uint8_t mac[MK_SHA1_BYTES], const mk_nonce_key *key, const uint8_t *message,
+                   size_t length);
 
 #endif

@@ -19,6 +19,7 @@ typedef char record_holds_this_suite[MK_CURVE_BYTES <= MK_KEY_NUMBER_MAX ? 1 : -
  */
 static bool seed_from_noise(mk_first_boot *work)
 {
+    mk_random_start(&work->random, work->entropy[0]); /* still zeros */
     for (uint8_t window = 0; window < WINDOWS; window++) {
         uint8_t *fresh = work->entropy[window & 1];
 
