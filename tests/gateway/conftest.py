@@ -1,9 +1,11 @@
 import logging
+import math
 import time
 from types import SimpleNamespace
 
 import pytest
 
+from motekey.cli import progress
 from motekey.fleet import commands
 from tests.gateway.shell import Cli
 from tests.gateway.site import Site
@@ -33,6 +35,7 @@ def any_site(request):
 def cli(capsys, monkeypatch, tmp_path):
     monkeypatch.setenv("MOTEKEY_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(progress, "QUIET_S", math.inf)  # or a busy machine would change the output
     return Cli(capsys)
 
 

@@ -63,6 +63,7 @@ def snapshot(site):
 def test_every_table_is_backed_up_or_left_out_on_purpose():
     left_out = set(schema.metadata.tables) - {table.name for table in archive.TABLES}
     assert left_out == {
+        "reservation",
         "site",
         "sessions",
         "refusals",

@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from motekey.cli.main import run
-from motekey.fleet import devices
+from motekey.fleet import bulk, devices
 from tests.gateway.shell import add_node
 from tests.operator.lists import HEADER, POINTS, as_csv, saved
 
@@ -77,10 +77,15 @@ def test_adding_a_batch(site, cli, interrupted):
     assert outcomes == {(0, False, 0), (3, True, 2)}
 
 
-def test_importing(site, cli, interrupted):
+@pytest.mark.parametrize("at_once", [100, 0], ids=["at-once", "in-slices"])
+def test_importing(site, cli, interrupted, monkeypatch, at_once):
+    for name, value in {"AT_ONCE": at_once, "SLICE_S": 0, "PAUSE_S": 0}.items():
+        monkeypatch.setattr(bulk, name, value)
+
     def command(_):
         with site.store.write() as connection:
             connection.exec_driver_sql("DELETE FROM devices")
+            assert not connection.exec_driver_sql("SELECT * FROM reservation").all()
         rows = [[f"n{index}", "", point.hex(), 0] for index, point in enumerate(POINTS)]
         return ["device", "import", saved(as_csv([HEADER, *rows]))]
 

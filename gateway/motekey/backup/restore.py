@@ -18,7 +18,7 @@ from motekey.fleet import audit, commands, devices, keys, removal
 from motekey.fleet.renewal import Policy
 from motekey.home import KEY_VARIABLE, Home
 from motekey.settings import Settings
-from motekey.store import counters, schema
+from motekey.store import counters, reservation, schema
 from motekey.store.database import Store
 from motekey.store.sqlite import Sqlite
 from motekey.store.vault import MasterKey, Vault
@@ -102,6 +102,7 @@ def _merge(store: Store, archive: Archive, set_aside: Path | None) -> Outcome:
     made_at = times.from_stored(archive.header.made_at)
     with store.write() as connection:
         vault = _target_vault(store, connection, archive)
+        reservation.cancel(connection)
         survivor = _is_survivor(connection, archive)
         if not survivor:
             _take_over(store, connection, archive)

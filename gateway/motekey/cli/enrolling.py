@@ -11,7 +11,7 @@ import typer
 
 from motekey import interrupts
 from motekey.addresses import parse_endpoint
-from motekey.cli import common
+from motekey.cli import common, progress
 from motekey_common.errors import UsageError
 
 if TYPE_CHECKING:
@@ -177,8 +177,8 @@ def add(
         batch = batches.Batch(
             name, 1 if first is None else first, count, chosen_board, *kind, recipient, extras
         )
-        with home.open() as store:
-            nodes = batches.enrol(store, batch, out)
+        with home.open() as store, progress.shown() as show:
+            nodes = batches.enrol(store, batch, out, show)
         print(f"Enrolled {nodes[0].name} to {nodes[-1].name}, listed in {out / batches.MANIFEST}.")
         print(_image_advice(out / f"*{images.suffix(recipient)}", chosen_board.name, recipient))
         return

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from motekey.cli import common
+from motekey.cli import common, progress
 
 
 def import_devices(
@@ -61,8 +61,8 @@ def import_devices(
         certificates,
         require_proofs,
     )
-    with common.home_of(context).open() as store:
-        outcome = import_list(store, file, defaults, report, dry_run, encoding, sheet)
+    with common.home_of(context).open() as store, progress.shown() as show:
+        outcome = import_list(store, file, defaults, report, dry_run, encoding, sheet, show)
     added = outcome.new.total()
     if as_json:
         counts = {"dry_run": dry_run, "new": added, "already_enrolled": outcome.known}

@@ -28,6 +28,7 @@ from motekey.fleet.credentials import Credential
 from motekey.fleet.devices import Device, find
 from motekey.fleet.enrolment import NewDevice
 from motekey.fleet.suites import SERVED_SUITES, Suite, device_signs
+from motekey.store import reservation
 from motekey.store.database import Store
 from motekey.store.schema import applicants, devices
 from motekey_common.errors import UsageError
@@ -119,6 +120,7 @@ def _renewed(connection: Connection, vouched: Vouched) -> bytes | None:
         return None
     if _period(new.encoded) <= _period(own.credential):
         return bytes(own.kid)
+    reservation.make_way(connection, kid=[new.kid])
     change = {"kid": new.kid, "credential": new.encoded, "expires_at": vouched.expires_at}
     connection.execute(update(devices).where(device.id == own.id).values(change))
     audit.record(connection, "renew-certificate", own.name, f"kid {new.kid.hex()}")

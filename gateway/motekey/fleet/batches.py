@@ -8,13 +8,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from motekey import files, interrupts, spreadsheets
 from motekey.crypto.keys import PublicKey
 from motekey.errors import GatewayError
-from motekey.fleet import audit, enrolment, images
+from motekey.fleet import audit, bulk, enrolment, images
 from motekey.fleet.devices import checked_name
 from motekey.fleet.enrolment import NewDevice
 from motekey.fleet.suites import Suite
+from motekey.progress import Progress, unreported
 from motekey.settings import Settings
 from motekey.store.database import Store
 from motekey_common.errors import UsageError
@@ -71,10 +74,8 @@ def _manifest(nodes: list[NewDevice], batch: Batch) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def _refuse(conflicts: dict[int, enrolment.Conflict]) -> None:
-    if conflicts:
-        reason = conflicts[min(conflicts)].reason
-        raise GatewayError(f"{reason}. To continue a series, give --first")
+def _taken(reason: str) -> GatewayError:
+    return GatewayError(f"{reason}. To continue a series, give --first")
 
 
 def _nodes(store: Store, batch: Batch) -> Iterator[tuple[NewDevice, str]]:
@@ -85,11 +86,28 @@ def _nodes(store: Store, batch: Batch) -> Iterator[tuple[NewDevice, str]]:
         )
         if index == 0:  # a series that is taken shows before any work is done
             with store.read() as connection:
-                _refuse(enrolment.conflicts(connection, [new]))
+                if found := enrolment.conflicts(connection, [new]):
+                    raise _taken(found[0].reason)
         yield new, image
 
 
-def enrol(store: Store, batch: Batch, folder: Path) -> list[NewDevice]:
+def _store(store: Store, nodes: list[NewDevice], batch: Batch, progress: Progress) -> None:
+    def chunks() -> Iterator[list[NewDevice]]:
+        return (nodes[start : start + bulk.CHUNK] for start in range(0, len(nodes), bulk.CHUNK))
+
+    def record(connection: Connection, _: bulk.Tally) -> None:
+        span = f"{len(nodes)} devices, {nodes[0].name} to {nodes[-1].name}"
+        audit.record(connection, "enrol-batch", detail=span)
+
+    try:
+        bulk.enrol(store, bulk.Job(len(nodes), chunks, batch.extras, False, record), progress)
+    except bulk.ConflictError as error:
+        raise _taken(str(error)) from None
+
+
+def enrol(
+    store: Store, batch: Batch, folder: Path, progress: Progress = unreported
+) -> list[NewDevice]:
     """The devices and their files: all, or none."""
     if not 1 <= batch.count <= COUNT_MAX:
         raise UsageError(f"bad --count {batch.count}: choose 1 to {COUNT_MAX:,}")
@@ -113,12 +131,8 @@ def enrol(store: Store, batch: Batch, folder: Path) -> list[NewDevice]:
             content = images.file_content(image, batch.seal_to)
             write(_file_name(new.name, batch), content, files.PRIVATE)
             nodes.append(new)
+            progress("making identity images", len(nodes), batch.count)
         write(MANIFEST, _manifest(nodes, batch), files.PUBLIC)
-        with store.write() as connection:
-            _refuse(enrolment.conflicts(connection, nodes))
-            enrolment.insert_many(connection, nodes, batch.extras)
-            span = f"{len(nodes)} devices, {nodes[0].name} to {nodes[-1].name}"
-            audit.record(connection, "enrol-batch", detail=span)
-            interrupts.check()
+        _store(store, nodes, batch, progress)
         undo.pop_all()
     return nodes

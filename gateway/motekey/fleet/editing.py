@@ -9,6 +9,7 @@ from motekey.errors import GatewayError
 from motekey.fleet import audit, credentials, keys, tags
 from motekey.fleet.devices import Device, checked_name, end_sessions, find, named
 from motekey.fleet.suites import check_method
+from motekey.store import reservation
 from motekey.store.database import Store
 from motekey.store.schema import device_tags, devices, refusals, sessions
 from motekey_common.errors import UsageError
@@ -30,6 +31,7 @@ class Changes:
 def _rename(connection: Connection, device: Device, name: str) -> None:
     if connection.scalar(select(devices.c.id).where(devices.c.name == name)) is not None:
         raise GatewayError(f"another device is called {name!r}; choose another name")
+    reservation.make_way(connection, name=[name])
     connection.execute(update(refusals).where(refusals.c.device == device.name).values(device=name))
     audit.record(connection, "rename", device.name, f"to {name}")
 

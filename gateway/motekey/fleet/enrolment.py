@@ -21,7 +21,9 @@ from motekey.fleet.credentials import Credential
 from motekey.fleet.devices import Device, checked_name, end_sessions, find, named
 from motekey.fleet.suites import P256, SIGNATURE, Suite, check_fits_node
 from motekey.settings import Settings
+from motekey.store import hiding, reservation
 from motekey.store.database import Store
+from motekey.store.prepared import Change
 from motekey.store.schema import devices, former_keys, gateway_keys, sessions
 from motekey_common.errors import UsageError
 from motekey_fw.boards import Board, board_named
@@ -29,7 +31,8 @@ from motekey_fw.boards import Board, board_named
 _LOCAL_BIT, _GROUP_BIT = 0x02, 0x01
 _EUI64_EXAMPLE = "00:12:4b:00:01:02:03:04"
 _LOOKUPS_AT_ONCE = 1000
-_OWNERS = "SELECT * FROM devices"
+_INSERT = Change(insert(devices))
+_OWNERS = f"SELECT * FROM (SELECT * FROM devices WHERE {hiding.outside_reservation('id')}) AS d"
 _REPLACED = "SELECT f.public_key, d.name FROM former_keys f JOIN devices d ON d.id = f.device_id"
 _BARRED = "SELECT public_key, name FROM barred_keys"
 _UNIQUE = {"name": "name", "public_key": "public key", "kid": "kid", "eui64": "EUI-64"}
@@ -191,20 +194,42 @@ def _keyed_rows(connection: Connection, batch: Sequence[NewDevice]) -> Iterator[
         }
 
 
+def _make_way(connection: Connection, batch: Sequence[NewDevice]) -> None:
+    wanted = {column: [new.value(column) for new in batch] for column in _UNIQUE}
+    wanted["public_key"] += [credentials.negated_key(key) for key in wanted["public_key"]]
+    reservation.make_way(connection, **wanted)
+
+
+def _rows(
+    connection: Connection, batch: Sequence[NewDevice], extras: Extras
+) -> list[dict[str, Any]]:
+    shared = {"handshakes": 0, "message_4": extras.message_4}
+    return [
+        row | shared | {"name": d.name, "eui64": d.eui64, "enrolled_at": row["keyed_at"]}
+        for d, row in zip(batch, _keyed_rows(connection, batch), strict=True)
+    ]
+
+
 def insert_many(
     connection: Connection, batch: Sequence[NewDevice], extras: Extras = NO_EXTRAS
 ) -> None:
     """After `prepare`, and in the transaction that found no `conflicts`."""
-    shared = {"handshakes": 0, "message_4": extras.message_4}
-    rows = [
-        row | shared | {"name": d.name, "eui64": d.eui64, "enrolled_at": row["keyed_at"]}
-        for d, row in zip(batch, _keyed_rows(connection, batch), strict=True)
-    ]
+    _make_way(connection, batch)
+    rows = _rows(connection, batch, extras)
     if rows and extras.tags:
         added = connection.scalars(insert(devices).returning(devices.c.id), rows).all()
         tags.attach(connection, added, extras.tags)
-    elif rows:
-        connection.execute(insert(devices), rows)
+    else:
+        _INSERT.apply(connection, rows)
+
+
+def insert_reserved(
+    connection: Connection, batch: Sequence[NewDevice], extras: Extras, ids: range
+) -> None:
+    """The same, for the holder of the reservation that has these ids."""
+    rows = zip(_rows(connection, batch, extras), ids, strict=True)
+    _INSERT.apply(connection, [row | {"id": number} for row, number in rows])
+    tags.attach(connection, ids, extras.tags)
 
 
 def _describe(new: NewDevice) -> str:
@@ -223,6 +248,7 @@ def _replace(connection: Connection, new: NewDevice) -> Device:
     old = find(connection, new.name)
     if found := _conflicts(connection, [new], old):
         raise GatewayError(found[0].reason)
+    _make_way(connection, [new])
     [row] = _keyed_rows(connection, [new])
     # A restore tells the later key by this, whatever the clock has done.
     after = select(devices.c.keyed_at + 1).where(devices.c.id == old.id)

@@ -1,52 +1,41 @@
-"""An import: every row is checked first, then one transaction enrols them all."""
+"""An import: every row is checked first, and then all are enrolled, or none."""
 
 import re
 import sqlite3
 import stat
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import Connection
 
-from motekey import interrupts
 from motekey.errors import GatewayError
-from motekey.fleet import audit, enrolment, keys
+from motekey.fleet import audit, bulk, enrolment
 from motekey.fleet.templates import Issuer
 from motekey.importing import delimited, fields, json_list, manifests, table, text
 from motekey.importing.fields import Defaults
 from motekey.importing.gaps import Gaps
 from motekey.importing.staging import Staging
 from motekey.importing.table import Row, Table
+from motekey.progress import Progress, unreported
 from motekey.store.database import Store
 from motekey_common.errors import MotekeyError, UsageError
 
 _ZIP, _OLD_OFFICE, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 _JSON_START = re.compile(r'(?:[\s\ufeff]|```\w*|//.*\n|/\*(?s:.*?)\*/)*+(\{\s*["}/]|\[\s*[]{["/])')
 _FOOTER = re.compile(r"((grand )?totals?|sum|count|end of \w+)(\s*:.*|\s+\d+( \w+)?)?", re.I)
-_CACHE_KIB = 96_000
 _VERIFIED = "Every signature in the manifest was verified."
 _UNVERIFIED = "The manifest's signatures were NOT verified; give its signer with --signer FILE."
-_RETIRED = enrolment.Conflict(
-    False, "the gateway key in its template has been retired; flash it with a new template"
-)
 _TOO_BIG = f"it is over {table.BYTES_MAX // 10**6} MB; split it"
 
 
 @dataclass
-class Outcome:
-    new: Counter[str] = field(default_factory=Counter)  # by "p256, method 0"
-    known: int = 0
+class Outcome(bulk.Tally):
     notes: list[str] = field(default_factory=list)
     verified: bool | None = None  # None unless it is a signed manifest
     proofs: int = 0  # the rows whose proof of possession was verified
-
-
-class _BadRowsError(Exception):
-    pass
 
 
 def _seekable(path: Path, stack: ExitStack) -> Path:
@@ -105,10 +94,16 @@ def _unsealed(row: Row, defaults: Defaults, outcome: Outcome) -> Row:
 
 
 def _stage(
-    found: Table, defaults: Defaults, issuer: Issuer, staging: Staging, outcome: Outcome
+    found: Table,
+    defaults: Defaults,
+    issuer: Issuer,
+    staging: Staging,
+    outcome: Outcome,
+    progress: Progress,
 ) -> None:
     notes = outcome.notes
-    if found.count() > table.ROWS_MAX:
+    progress("reading the list", 0, 0)
+    if (total := found.count()) > table.ROWS_MAX:
         raise GatewayError(table.TOO_MANY)
     place, guess, footer = 0, found.guessed_encoding, None
     unnoted_guess = guess is not None
@@ -139,6 +134,8 @@ def _stage(
                     f"{new.name!r}. If that is wrong, give --encoding."
                 )
         place += 1
+        if place % bulk.CHUNK == 0:
+            progress("checking rows", place, total)
         if place > table.ROWS_MAX:
             raise GatewayError(table.TOO_MANY)
     if place == 0:
@@ -153,54 +150,31 @@ def _stage(
     staging.reject_duplicates()
 
 
-def _merge(
-    connection: Connection, staging: Staging, outcome: Outcome, extras: enrolment.Extras | None
-) -> None:
-    """Without `extras` it only checks."""
-    bad, serving = staging.fault_count() > 0, keys.serving_kids(connection)
-    for places, chunk in staging.chunks():
-        conflicts = enrolment.conflicts(connection, chunk)
-        for index, device in enumerate(chunk):
-            if device.gateway_kid is not None and device.gateway_kid not in serving:
-                conflicts.setdefault(index, _RETIRED)
-        for index, conflict in conflicts.items():
-            outcome.known += conflict.same
-            if not conflict.same:
-                staging.reject(*places[index], conflict.reason)
-                bad = True
-        new = [device for index, device in enumerate(chunk) if index not in conflicts]
-        outcome.new.update(f"{d.credential.suite.name}, method {d.method}" for d in new)
-        if extras is not None and not bad:
-            enrolment.insert_many(connection, new, extras)
-        interrupts.check()
-    if bad:
-        raise _BadRowsError
-
-
-@contextmanager
-def _large_cache(connection: Connection) -> Iterator[None]:
-    """Keys land all over their indexes, whose pages SQLite would else write again and again."""
-    if connection.dialect.name != "sqlite":
-        yield
-        return
-    usual = connection.exec_driver_sql("PRAGMA cache_size").scalar_one()
-    connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
-    try:
-        yield
-    finally:
-        if not connection.invalidated:
-            connection.exec_driver_sql(f"PRAGMA cache_size = {int(usual)}")
+def _compare(store: Store, staging: Staging, outcome: Outcome, progress: Progress) -> None:
+    """Counts the rows, and rejects those that the store forbids. It changes nothing there."""
+    total = staging.count()
+    with store.read() as connection:
+        for places, chunk in staging.chunks(bulk.CHUNK):
+            for index, conflict in outcome.sift(connection, chunk)[1].items():
+                if not conflict.same:
+                    staging.reject(*places[index], conflict.reason)
+            progress("comparing with the store", places[-1][0], total)
 
 
 def _enrol(
-    store: Store, staging: Staging, outcome: Outcome, source: str, defaults: Defaults
-) -> None:
+    store: Store, staging: Staging, source: str, defaults: Defaults, progress: Progress
+) -> bulk.Tally:
+    def chunks() -> Iterator[list[enrolment.NewDevice]]:
+        return (chunk for _, chunk in staging.chunks(bulk.CHUNK))
+
+    def record(connection: Connection, tally: bulk.Tally) -> None:
+        if added := tally.new.total():
+            audit.record(connection, "import", detail=f"{added} devices from {source}")
+
     for suite, method in staging.kinds():
         enrolment.prepare(store, suite, method, defaults.allow_weak)
-    with interrupts.held(), store.write() as connection, _large_cache(connection):
-        _merge(connection, staging, outcome, defaults.extras)
-        if added := outcome.new.total():
-            audit.record(connection, "import", detail=f"{added} devices from {source}")
+    job = bulk.Job(staging.count(), chunks, defaults.extras, True, record)
+    return bulk.enrol(store, job, progress)
 
 
 def import_list(
@@ -211,6 +185,7 @@ def import_list(
     dry_run: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
+    progress: Progress = unreported,
 ) -> Outcome:
     """`report` gets the line and cause of each bad row. After any error, nothing is enrolled."""
     outcome, issuer = Outcome(), Issuer(store)
@@ -218,22 +193,27 @@ def import_list(
         with ExitStack() as stack:
             staging = stack.enter_context(closing(Staging()))
             try:
-                _stage(_table(path, encoding, sheet, stack), defaults, issuer, staging, outcome)
+                found = _table(path, encoding, sheet, stack)
+                _stage(found, defaults, issuer, staging, outcome, progress)
             except MotekeyError as error:
                 raise type(error)(f"cannot import {path}: {error}") from None
-            try:
-                if dry_run or staging.fault_count():
-                    with store.read() as connection:
-                        _merge(connection, staging, outcome, None)
-                else:
-                    _enrol(store, staging, outcome, path.name, defaults)
-            except _BadRowsError:
+            if dry_run or staging.fault_count():
+                _compare(store, staging, outcome, progress)
+            else:
+                try:
+                    done = _enrol(store, staging, path.name, defaults, progress)
+                    outcome.new, outcome.known = done.new, done.known
+                except bulk.ConflictError:
+                    _compare(store, staging, outcome, progress)
+                    if not staging.fault_count():  # the device in the way has gone since
+                        raise
+            if staging.fault_count():
                 for fault in staging.faults():
                     report(*fault)
                 raise GatewayError(
                     f"bad rows in {path}: {staging.fault_count():,}. Nothing was enrolled; "
                     "correct them and import it again"
-                ) from None
+                )
     except sqlite3.Error as error:
         raise GatewayError(f"the temporary folder failed: {error}; set TMPDIR") from None
     return outcome

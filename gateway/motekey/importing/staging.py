@@ -3,12 +3,14 @@
 import sqlite3
 from collections.abc import Iterator
 
+from motekey.fleet.bulk import CHUNK
 from motekey.fleet.credentials import Credential
 from motekey.fleet.enrolment import NewDevice
 from motekey.fleet.suites import SERVED_SUITES, Suite
 
-_CHUNK = 500
-_UNIQUE = {"name": "name", "public_key": "public key", "kid": "kid", "eui64": "EUI-64"}
+# The two points of P-256 that have one x count as one key.
+_KEY = "CASE length(public_key) WHEN 65 THEN substr(public_key, 1, 33) ELSE public_key END"
+_UNIQUE = {"name": "name", _KEY: "public key", "kid": "kid", "eui64": "EUI-64"}
 _SETUP = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -32000;
@@ -58,6 +60,9 @@ class Staging:
         for column, label in _UNIQUE.items():
             self._database.execute(_DUPLICATES.format(column=column, label=label))
 
+    def count(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM devices").fetchone()[0])
+
     def fault_count(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM faults").fetchone()[0])
 
@@ -68,10 +73,10 @@ class Staging:
         found = self._database.execute("SELECT DISTINCT suite, method FROM devices ORDER BY 1, 2")
         return [(SERVED_SUITES[suite], method) for suite, method in found]
 
-    def chunks(self) -> Iterator[tuple[list[tuple[int, int]], list[NewDevice]]]:
+    def chunks(self, size: int = CHUNK) -> Iterator[tuple[list[tuple[int, int]], list[NewDevice]]]:
         """Places with their lines, and the devices there."""
         cursor = self._database.execute("SELECT * FROM devices ORDER BY place")
-        while rows := cursor.fetchmany(_CHUNK):
+        while rows := cursor.fetchmany(size):
             devices = [
                 NewDevice(name, Credential(encoded, kid, SERVED_SUITES[suite], point), *rest)
                 for _, _, name, encoded, kid, suite, point, *rest in rows

@@ -42,5 +42,8 @@ class Backend(Protocol):
     def reserve_upload_ids(self, connection: Connection, last: int) -> None:
         """The same for uploads."""
 
+    def reserve_device_ids(self, connection: Connection, last: int) -> None:
+        """The same for devices, while a row has the id `last`."""
+
     def describe(self, error: BaseException | None) -> str:
         """The driver's error as one line, fit for a log."""

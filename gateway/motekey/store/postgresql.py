@@ -111,6 +111,9 @@ class Postgresql:
     def reserve_upload_ids(self, connection: Connection, last: int) -> None:
         self._reserve_ids(connection, "uploads_id_seq", last)
 
+    def reserve_device_ids(self, connection: Connection, last: int) -> None:
+        self._reserve_ids(connection, "devices_id_seq", last)
+
     def _reserve_ids(self, connection: Connection, sequence: str, last: int) -> None:
         raised = f"SELECT setval('{sequence}', greatest(nextval('{sequence}'), %s))"
         connection.exec_driver_sql(raised, (last,))

@@ -18,8 +18,10 @@ from sqlalchemy import (
     true,
 )
 
+from motekey.store.hiding import HidingTable
+
 # The newest migration. Naming it here spares every command the import of Alembic.
-REVISION = "0009"
+REVISION = "0010"
 
 # SQLite makes a primary key the row's address only if its type is spelled INTEGER.
 _ROW_ID = BigInteger().with_variant(Integer, "sqlite")
@@ -63,7 +65,19 @@ gateway_keys = Table(
     Column("certificates", LargeBinary),
 )
 
-devices = Table(
+# The device ids that an import is filling, if one is. `devices` and `device_tags` hide their rows.
+reservation = Table(
+    "reservation",
+    metadata,
+    Column("holder", LargeBinary, primary_key=True),
+    Column("first_id", BigInteger, nullable=False),
+    Column("last_id", BigInteger, nullable=False),
+    # One of its rows has made way for another device.
+    Column("spoiled", Boolean, nullable=False),
+    Column("renewed_at", BigInteger, nullable=False),
+)
+
+devices = HidingTable(
     "devices",
     metadata,
     Column("id", _ROW_ID, primary_key=True),
@@ -97,13 +111,15 @@ devices = Table(
     Column("expires_at", BigInteger),
     # When its key was found to have two holders.
     Column("cloned_at", BigInteger),
+    info={"device_id": "id"},
 )
 
-device_tags = Table(
+device_tags = HidingTable(
     "device_tags",
     metadata,
     Column("device_id", BigInteger, ForeignKey("devices.id"), primary_key=True),
     Column("tag", Text, primary_key=True, index=True),
+    info={"device_id": "device_id"},
 )
 
 # The revoked and replaced keys of devices that were removed. They may never be enrolled again.
@@ -122,7 +138,7 @@ former_keys = Table(
     metadata,
     Column("public_key", LargeBinary, primary_key=True),
     Column("kid", LargeBinary, nullable=False, index=True),
-    Column("device_id", BigInteger, ForeignKey("devices.id"), nullable=False),
+    Column("device_id", BigInteger, ForeignKey("devices.id"), nullable=False, index=True),
     Column("replaced_at", BigInteger, nullable=False),
 )
 
@@ -232,7 +248,7 @@ resting_ids = Table(
     "resting_ids",
     metadata,
     Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("device_id", BigInteger, ForeignKey("devices.id"), nullable=False),
+    Column("device_id", BigInteger, ForeignKey("devices.id"), nullable=False, index=True),
     Column("handshakes", BigInteger, nullable=False),
     Column("since", BigInteger, nullable=False),
 )

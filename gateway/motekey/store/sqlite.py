@@ -111,6 +111,9 @@ class Sqlite:
     def reserve_upload_ids(self, connection: Connection, last: int) -> None:
         self._reserve_ids(connection, "uploads", last)
 
+    def reserve_device_ids(self, connection: Connection, last: int) -> None:
+        pass
+
     def _reserve_ids(self, connection: Connection, table: str, last: int) -> None:
         raised = "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?"
         if not connection.exec_driver_sql(raised, (last, table)).rowcount:
