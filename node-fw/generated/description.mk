@@ -40,6 +40,7 @@ motekey.SUITE.choices += p256 b283 b191 b163 p160
 motekey.SUITE.p256.folders += generated/p256
 motekey.SUITE.p256.includes += generated/p256
 motekey.SUITE.p256.public += MOTEKEY_SUITE=p256
+motekey.SUITE.p256.CPU.cortex-m0plus.folders += generated/p256/cortex-m0plus
 motekey.SUITE.p256.CPU.cortex-m3.folders += generated/p256/cortex-m3
 motekey.SUITE.p256.CPU.cortex-m4.folders += generated/p256/cortex-m4
 motekey.SUITE.p256.CPU.avr.folders += generated/p256/avr
@@ -62,13 +63,17 @@ motekey.SUITE.p160.public += MOTEKEY_SUITE=p160
 motekey.SUITE.p160.CPU.avr.folders += generated/p160/avr
 motekey.SUITE.p160.CPU.msp430.folders += generated/p160/msp430
 motekey.options += CPU
-motekey.CPU.choices += auto portable host cortex-m3 cortex-m4 avr msp430
+motekey.CPU.choices += auto portable host cortex-m0plus cortex-m3 cortex-m4 avr msp430
 motekey.CPU.portable.folders += arch/portable
 motekey.CPU.portable.includes += arch/portable
 motekey.CPU.portable.flags += -std=c99 -Os
 motekey.CPU.host.folders += arch/portable
 motekey.CPU.host.includes += arch/portable
 motekey.CPU.host.flags += -std=c99 -O2
+motekey.CPU.cortex-m0plus.folders += arch/cortex-m0plus
+motekey.CPU.cortex-m0plus.includes += arch/cortex-m0plus
+motekey.CPU.cortex-m0plus.flags += -std=c99 -Os
+motekey.CPU.cortex-m0plus.chosen_by += -mcpu=cortex-m0plus -mcpu=cortex-m0plus.small-multiply -mcpu=cortex-m0 -mcpu=cortex-m0.small-multiply
 motekey.CPU.cortex-m3.folders += arch/cortex-m3 arch/cortex-m
 motekey.CPU.cortex-m3.includes += arch/cortex-m3 arch/cortex-m
 motekey.CPU.cortex-m3.flags += -std=c99 -Os
@@ -97,7 +102,7 @@ motekey.TABLE.4k.defines += MK_CHOSEN_TEETH=5 MK_CHOSEN_TABLES=4
 motekey.options += NO_DATA_CACHE
 motekey.NO_DATA_CACHE.choices += 0 1
 motekey.NO_DATA_CACHE.1.defines += MOTEKEY_NO_DATA_CACHE
-motekey.NO_DATA_CACHE.1.needs.CPU += cortex-m3 cortex-m4
+motekey.NO_DATA_CACHE.1.needs.CPU += cortex-m0plus cortex-m3 cortex-m4
 motekey.options += CONSTANT_TIME_MULTIPLY
 motekey.CONSTANT_TIME_MULTIPLY.choices += 0 1
 motekey.CONSTANT_TIME_MULTIPLY.1.defines += MOTEKEY_CONSTANT_TIME_MULTIPLY
@@ -206,6 +211,11 @@ motekey.files.arch/cortex-m += formulas.S
 motekey.files.arch/cortex-m += p256_linear.S
 motekey.files.arch/cortex-m += scan.S
 motekey.files.arch/cortex-m += sha256.S
+motekey.files.arch/cortex-m0plus += divide.S
+motekey.files.arch/cortex-m0plus += formulas.S
+motekey.files.arch/cortex-m0plus += p256_linear.S
+motekey.files.arch/cortex-m0plus += scan.S
+motekey.files.arch/cortex-m0plus += sha256.S
 motekey.files.arch/cortex-m4 += mul_add.S
 motekey.files.arch/msp430 += aes.S
 motekey.files.arch/msp430 += divide.S
@@ -258,6 +268,7 @@ motekey.files.generated/p256 += constants.c
 motekey.files.generated/p256/avr += linear.S
 motekey.files.generated/p256/avr += multiply.S
 motekey.files.generated/p256/avr += square.S
+motekey.files.generated/p256/cortex-m0plus += multiply.S
 motekey.files.generated/p256/cortex-m3 += multiply.S
 motekey.files.generated/p256/cortex-m4 += multiply.S
 motekey.files.generated/p256/msp430 += halves.S

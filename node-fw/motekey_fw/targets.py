@@ -1,6 +1,6 @@
 """The CPUs that the node library is compiled for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from motekey_common.errors import UsageError
@@ -47,6 +47,8 @@ TARGETS = {
     target.name: target
     for target in (
         Target("host", "gcc", ("-std=c99", "-O2", "-g"), (), ("portable",)),
+        # The kernels in arch/cortex-m need Thumb-2.
+        replace(_cortex_m("cortex-m0plus"), arch=("cortex-m0plus",)),
         _cortex_m("cortex-m3"),
         # The nRF52840 caches instruction fetches only.
         _cortex_m("cortex-m4", "-DMOTEKEY_NO_DATA_CACHE"),

@@ -55,6 +55,7 @@ def _cortex_m(name: str, clock_hz: int, caches_flash_data: bool) -> Chip:
 
 
 CHIPS = {
+    "cortex-m0plus": _cortex_m("cortex-m0plus", 32_000_000, caches_flash_data=True),
     "cortex-m3": _cortex_m("cortex-m3", 32_000_000, caches_flash_data=True),
     # The nRF52840's cache is on the instruction bus only.
     "cortex-m4": _cortex_m("cortex-m4", 64_000_000, caches_flash_data=False),

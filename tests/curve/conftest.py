@@ -19,7 +19,7 @@ HOST = {
         HostNode, "p160", "-DMK_SLICE_BUDGET=1", papers=("sha1", "compact", "binary_gcd")
     ),
 }
-SIMULATED = ["cortex-m3", "cortex-m4", "avr", "msp430"]
+SIMULATED = ["cortex-m0plus", "cortex-m3", "cortex-m4", "avr", "msp430"]
 P160_SIMULATED = {
     "p160-msp430": partial(SimulatedNode, "p160", "msp430"),
     "p160-small-msp430": partial(SimulatedNode, "p160", "msp430", "small"),

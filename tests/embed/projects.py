@@ -62,4 +62,6 @@ def kernels_in(program):
     if "mk_fe_mul" not in names:
         assert "mk_int_mul_add_c" in names
         return "portable"
+    if "mk_affine_negate_if_c" in names:
+        return "cortex-m0plus"
     return "cortex-m3" if "mk_int_mul_add_c" in names else "cortex-m4"

@@ -96,7 +96,8 @@ def test_a_board_of_ones_own_delivers_from_a_project_without_c(project, tmp_path
     ("flags", "kernels"),
     [
         ("-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16", "cortex-m4"),
-        ("-mcpu=cortex-m0plus", "portable"),
+        ("-mcpu=cortex-m0plus", "cortex-m0plus"),
+        ("-mcpu=cortex-m23", "portable"),
     ],
 )
 def test_cortex_m_links_in_c_and_cxx_with_its_own_kernels(project, flags, kernels):
@@ -117,6 +118,7 @@ def test_cortex_m_links_in_c_and_cxx_with_its_own_kernels(project, flags, kernel
 @pytest.mark.parametrize(
     ("flags", "inherited", "cpu"),
     [
+        ("-mcpu=cortex-m0", "", "cortex-m0plus"),
         ("-mcpu=cortex-m3", "", "cortex-m3"),
         ("-mcpu=cortex-m33", "", "portable"),
         ("-mcpu=cortex-m7", "", "portable"),

@@ -93,15 +93,16 @@ def test_the_package_holds_every_build_and_nothing_of_the_gateway(package):
     }
 
 
-def test_a_project_builds_the_package_with_its_cpus_kernels(pio, package, tmp_path):
-    write_project(tmp_path, package, "cortex-m4", "custom_motekey_table = 4k")
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m0plus"])
+def test_a_project_builds_the_package_with_its_cpus_kernels(pio, package, tmp_path, cpu):
+    write_project(tmp_path, package, cpu, "custom_motekey_table = 4k")
     status, output = pio(tmp_path, "run")
     assert status == 0, output[-3000:]
     program = tmp_path / ".pio/build/sensor/program"
-    assert kernels_in(program) == "cortex-m4"
+    assert kernels_in(program) == cpu
     assert symbols(program)["base_entries"] == 4096
     compiled = {path.stem for path in tmp_path.glob(".pio/build/sensor/lib*/**/*.o")}
-    assert compiled == {path.stem for path in library.sources(TARGETS["cortex-m4"], "p256")}
+    assert compiled == {path.stem for path in library.sources(TARGETS[cpu], "p256")}
 
 
 @pytest.mark.parametrize(
@@ -113,7 +114,7 @@ def test_a_project_builds_the_package_with_its_cpus_kernels(pio, package, tmp_pa
     ],
 )
 def test_a_wrong_option_is_refused_by_name(pio, package, tmp_path, setting, message):
-    write_project(tmp_path, package, "cortex-m0plus", setting)
+    write_project(tmp_path, package, "cortex-m23", setting)
     status, output = pio(tmp_path, "run")
     assert status != 0
     assert message in output

@@ -7,6 +7,7 @@ BINARY_BUILDS = [
     *(("avr", curve) for curve in BINARY_CURVES),
     ("cortex-m4", "b191"),
     ("cortex-m3", "b283"),
+    ("cortex-m0plus", "b163"),
     ("msp430", "b163"),
 ]
 P160_BUILDS = [("avr", "p160"), ("msp430", "p160")]

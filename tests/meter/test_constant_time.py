@@ -145,6 +145,7 @@ def leaky_workloads(operation):
         *((target, "leak_nothing", None) for target in CHIPS),
         ("cortex-m3", "leak_by_long_multiply", "variable-time operand"),
         ("cortex-m3", "leak_by_address", "flash address"),
+        ("cortex-m0plus", "leak_by_address", "flash address"),
         ("cortex-m4", "leak_by_long_multiply", None),
     ],
 )

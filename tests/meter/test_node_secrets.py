@@ -80,7 +80,7 @@ def ram_of(machine):
     return ram[: banks - start] + ram[banks - start + 2 * BANK_BYTES :]
 
 
-@pytest.fixture(scope="module", params=["cortex-m3", "cortex-m4", "avr", "msp430"])
+@pytest.fixture(scope="module", params=["cortex-m0plus", "cortex-m3", "cortex-m4", "avr", "msp430"])
 def run(request):
     subject = Subject(request.param, "p256")
     machine = subject.node()

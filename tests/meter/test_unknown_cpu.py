@@ -16,11 +16,7 @@ from tests.curve.test_wiping import stack_after
 from tests.meter import test_constant_time as traces
 from tests.meter.secret_work import curve_workload
 
-CORTEX_M0_PLUS = replace(
-    TARGETS["cortex-m3"],
-    flags=("-std=c99", "-mcpu=cortex-m0plus", "-mthumb", "-Os", "-g", "-ffunction-sections"),
-    arch=TARGETS["host"].arch,
-)
+WITHOUT_KERNELS = replace(TARGETS["cortex-m0plus"], arch=TARGETS["host"].arch)
 # It has no multiplier at all. The MSP430's string.h stands in for a C library.
 RV32I = replace(
     TARGETS["host"],
@@ -51,8 +47,11 @@ def helpers_by_source(target, curve, layers):
 
 
 @pytest.mark.parametrize("curve", ["p256", "b283"])
-def test_a_cortex_m0_calls_helpers_only_to_divide_public_values(curve):
-    found = helpers_by_source(CORTEX_M0_PLUS, curve, library.LAYERS)
+@pytest.mark.parametrize(
+    "target", [WITHOUT_KERNELS, TARGETS["cortex-m0plus"]], ids=["c", "kernels"]
+)
+def test_a_cortex_m0_calls_helpers_only_to_divide_public_values(target, curve):
+    found = helpers_by_source(target, curve, library.LAYERS)
     assert "schedule.c" in found
     assert found.keys() <= DIVIDE_PUBLIC_VALUES, found
     assert set().union(*found.values()) <= DIVISIONS
@@ -65,12 +64,10 @@ def test_arithmetic_without_a_multiplier_calls_no_helper(curve):
 
 @pytest.fixture
 def on_cortex_m0(monkeypatch):
-    """The Cortex-M3's model runs its instructions too, and reports every address in flash."""
-
     def subject(curve, *flags):
-        target = replace(CORTEX_M0_PLUS, flags=(*CORTEX_M0_PLUS.flags, *flags))
-        monkeypatch.setitem(TARGETS, "cortex-m3", target)
-        return Subject("cortex-m3", curve)
+        target = replace(WITHOUT_KERNELS, flags=(*WITHOUT_KERNELS.flags, *flags))
+        monkeypatch.setitem(TARGETS, "cortex-m0plus", target)
+        return Subject("cortex-m0plus", curve)
 
     return subject
 

@@ -5,7 +5,16 @@ from pathlib import Path
 
 from motekey_fw import protobuf_code
 from motekey_fw.curves import SUITES, Curve, PrimeCurve, curve_named
-from motekey_fw.generate import avr, constants, cortex_m3, cortex_m4, mcs51, msp430, tiger
+from motekey_fw.generate import (
+    avr,
+    constants,
+    cortex_m0plus,
+    cortex_m3,
+    cortex_m4,
+    mcs51,
+    msp430,
+    tiger,
+)
 from motekey_fw.papers import PAPERS, needed_by
 from motekey_fw.paths import NODE_FW
 
@@ -22,6 +31,7 @@ def _for_primes(files: Callable[[PrimeCurve], Mapping[str, str]]) -> Generator:
 GENERATORS: dict[str, Generator] = {
     "constants": constants.files,
     "avr": avr.files,
+    "cortex-m0plus": _for_primes(cortex_m0plus.files),
     "cortex-m3": _for_primes(cortex_m3.files),
     "cortex-m4": _for_primes(cortex_m4.files),
     "msp430": _for_primes(msp430.files),

@@ -1,8 +1,8 @@
 """What the generators of Cortex-M assembly share.
 
-Both write mk_acc_mul and mk_acc_sqr (see arch/cortex-m/accumulator.inc) for P-256. Each leaves the
-16 words of a product T on the stack, under the return address, and reduces it by Montgomery's
-method. As p + 1 = 2^96 + 2^192 + (2^32 - 1) 2^224, the multiple m of p that clears T's low half
+Each writes mk_acc_mul and mk_acc_sqr (see arch/cortex-m/accumulator.inc) for P-256, which make the
+16 words of a product T and reduce it by Montgomery's method.
+As p + 1 = 2^96 + 2^192 + (2^32 - 1) 2^224, the multiple m of p that clears T's low half
 needs no multiplication: word k of m is word k of T + m (p + 1).
 """
 
@@ -24,6 +24,9 @@ class Listing:
     def __call__(self, instruction: str, *operands: str | int) -> None:
         spelled = ", ".join(f"#{op}" if isinstance(op, int) else op for op in operands)
         self._lines.append(f"    {instruction} {spelled}")
+
+    def extend(self, other: "Listing") -> None:
+        self._lines += other._lines[1:]
 
     def comment(self, text: str) -> None:
         self._lines.append(f"    /* {text} */")

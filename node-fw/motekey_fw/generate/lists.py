@@ -28,6 +28,11 @@ _HEADER = """\
 # Only chips on which the kernels are both correct and constant-time. No flag tells where an
 # MSP430 has its multiplier, and a Cortex-M7 caches the RAM that holds the Cortex-M4's S-box.
 _CHOSEN_BY = {
+    "cortex-m0plus": [
+        f"-mcpu=cortex-{cpu}{variant}"
+        for cpu in ("m0plus", "m0")
+        for variant in ("", ".small-multiply")
+    ],
     "cortex-m3": ["-mcpu=cortex-m3"],
     "cortex-m4": ["-mcpu=cortex-m4", "-mcpu=cortex-m4+nofp"],
     "avr": [f"-mmcu=atmega{chip}" for chip in ("1284p", "1284", "1281", "1280", "128rfa1")],
@@ -87,7 +92,7 @@ def _other_options() -> Lists:
         teeth, tables = shape.teeth, shape.tables
         yield f"TABLE.{size}.defines", [f"MK_CHOSEN_TEETH={teeth}", f"MK_CHOSEN_TABLES={tables}"]
     for switch, cpus in (
-        ("NO_DATA_CACHE", ["cortex-m3", "cortex-m4"]),
+        ("NO_DATA_CACHE", ["cortex-m0plus", "cortex-m3", "cortex-m4"]),
         ("CONSTANT_TIME_MULTIPLY", ["portable", "host"]),
     ):
         yield from _option(switch, ["0", "1"])

@@ -1,4 +1,4 @@
-/* Cortex-M3 and M4 for the meter: Unicorn executes, and timing.c prices each instruction. */
+/* Cortex-M0+, M3 and M4 for the meter: Unicorn executes, and timing.c prices each instruction. */
 #include <stdlib.h>
 #include <string.h>
 #include <unicorn/unicorn.h>
@@ -14,12 +14,24 @@
 #define SYSTEM_CONTROL 0xe000e000U /* acts as RAM */
 
 typedef struct {
+    const char *name;
+    thumb_cpu timing;
+    int unicorn_model;
+} cpu_model;
+
+static const cpu_model models[] = {
+    {"cortex-m0plus", THUMB_M0_PLUS, UC_CPU_ARM_CORTEX_M0},
+    {"cortex-m3", THUMB_M3, UC_CPU_ARM_CORTEX_M3},
+    {"cortex-m4", THUMB_M4, UC_CPU_ARM_CORTEX_M4},
+};
+
+typedef struct {
     core common;
     uc_engine *engine;
     uint8_t *flash;
     thumb_cost *costs; /* one for each 16-bit word of flash */
     uint64_t end;
-    bool is_m3;
+    const cpu_model *model;
     /* An instruction is booked when the next one shows whether it branched. */
     const thumb_cost *open;
     uint32_t open_pc;
@@ -72,7 +84,7 @@ static const thumb_cost *cost_at(cortex_m *arm, uint32_t pc)
     if (cost->size == 0) {
         const uint8_t *code = arm->flash + pc;
         *cost = thumb_decode((uint16_t)(code[0] | code[1] << 8), (uint16_t)(code[2] | code[3] << 8),
-                             arm->is_m3);
+                             arm->model->timing);
     }
     return cost;
 }
@@ -96,10 +108,10 @@ static void close_instruction(cortex_m *arm, uint32_t next_pc)
         arm->conditionals_left--;
     }
     uint32_t pc = arm->open_pc + cost->size;
-    uint32_t cycles = cost->cycles - (cost->kind == THUMB_LOAD && arm->after_load);
+    uint32_t cycles = cost->cycles - (arm->after_load ? cost->overlap_cycles : 0);
     /* Only the last instruction of an IT block may branch. */
     if (cost->kind == THUMB_JUMP || (pc != next_pc && arm->conditionals_left == 0)) {
-        cycles += THUMB_TAKEN_BRANCH_CYCLES;
+        cycles += cost->refill_cycles;
     }
     book(arm, arm->open_pc, cycles, arm->open_operands);
     arm->after_load = cost->kind == THUMB_LOAD && pc == next_pc;
@@ -122,25 +134,39 @@ static uint64_t hash_registers(core *cpu, unsigned mask)
     return hash;
 }
 
+/* Without a constant offset, which changes neither its alignment nor what it gives away. */
+static uint32_t address_of(core *cpu, const thumb_cost *cost)
+{
+    uint32_t address = core_get_register(cpu, cost->base);
+    if (cost->index != THUMB_NO_INDEX) {
+        address += core_get_register(cpu, cost->index) << cost->shift;
+    }
+    return address;
+}
+
+/* Unicorn would let some of these pass. SP is always aligned. */
+static void refuse_what_the_chip_would(core *cpu, const thumb_cost *cost, uint32_t pc)
+{
+    if (cost->kind == THUMB_ABSENT) {
+        core_raise_fault(cpu, "an instruction that ARMv6-M lacks", pc);
+    } else if (cost->unaligned_bits != 0 && cost->base != 13 && cost->base != 15 &&
+               (address_of(cpu, cost) & cost->unaligned_bits) != 0) {
+        core_raise_fault(cpu, "unaligned access", pc);
+    }
+}
+
 /* What decides an instruction's time on the real chip, or 0. */
-static uint64_t timed_operands(core *cpu, const thumb_cost *cost, uint32_t pc)
+static uint64_t timed_operands(core *cpu, const thumb_cost *cost)
 {
     if (cost->timed_sources != 0) {
         return hash_registers(cpu, cost->timed_sources);
     }
     if ((cost->kind != THUMB_LOAD && cost->kind != THUMB_MULTIPLE) || cost->base == 13 ||
-        cost->base == 15) {
+        cost->base == 15 || cpu->probe == NULL || !cpu->probe->flash_is_cached) {
         return 0;
     }
-    uint32_t address = core_get_register(cpu, cost->base);
-    if (cost->index != THUMB_NO_INDEX) {
-        address += core_get_register(cpu, cost->index) << cost->shift;
-    }
-    if (cost->kind == THUMB_MULTIPLE && address % 4 != 0) { /* Unicorn would let it pass */
-        core_raise_fault(cpu, "unaligned multi-word access", pc);
-    }
-    bool cached = address < FLASH_BYTES && cpu->probe != NULL && cpu->probe->flash_is_cached;
-    return cached ? core_mix(1, address) : 0;
+    uint32_t address = address_of(cpu, cost);
+    return address < FLASH_BYTES ? core_mix(1, address) : 0;
 }
 
 static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, void *context)
@@ -151,7 +177,8 @@ static void on_instruction(uc_engine *engine, uint64_t address, uint32_t size, v
     (void)size;
     close_instruction(arm, pc);
     const thumb_cost *cost = cost_at(arm, pc);
-    uint64_t operands = timed_operands(cpu, cost, pc);
+    refuse_what_the_chip_would(cpu, cost, pc);
+    uint64_t operands = timed_operands(cpu, cost);
     bool due = cpu->cycles >= arm->end || core_early_stop(cpu, pc) != CORE_ELAPSED;
     if (due && arm->conditionals_left == 0 && cost->kind != THUMB_IF_THEN) {
         uc_emu_stop(engine);
@@ -178,10 +205,9 @@ core_stop core_run(core *cpu, uint64_t cycles)
 static bool start_engine(cortex_m *arm)
 {
     uc_hook hook;
-    int model = arm->is_m3 ? UC_CPU_ARM_CORTEX_M3 : UC_CPU_ARM_CORTEX_M4;
     /* UC_MODE_MCLASS would override the model with a Cortex-M33. */
     return uc_open(UC_ARCH_ARM, UC_MODE_THUMB, &arm->engine) == UC_ERR_OK &&
-           uc_ctl_set_cpu_model(arm->engine, model) == UC_ERR_OK &&
+           uc_ctl_set_cpu_model(arm->engine, arm->model->unicorn_model) == UC_ERR_OK &&
            uc_ctl_set_tcg_buffer_size(arm->engine, 32U << 20) == UC_ERR_OK &&
            uc_ctl_exits_enable(arm->engine) == UC_ERR_OK &&
            uc_mem_map_ptr(arm->engine, 0, FLASH_BYTES, UC_PROT_READ | UC_PROT_EXEC, arm->flash) ==
@@ -194,15 +220,25 @@ static bool start_engine(cortex_m *arm)
                UC_ERR_OK;
 }
 
+static const cpu_model *model_named(const char *name)
+{
+    for (size_t i = 0; i < sizeof models / sizeof *models; i++) {
+        if (strcmp(name, models[i].name) == 0) {
+            return &models[i];
+        }
+    }
+    return NULL;
+}
+
 core *core_create(const char *chip, uint32_t clock_hz)
 {
     (void)clock_hz;
-    bool is_m3 = strcmp(chip, "cortex-m3") == 0;
-    cortex_m *arm = is_m3 || strcmp(chip, "cortex-m4") == 0 ? calloc(1, sizeof *arm) : NULL;
+    const cpu_model *model = model_named(chip);
+    cortex_m *arm = model != NULL ? calloc(1, sizeof *arm) : NULL;
     if (arm == NULL) {
         return NULL;
     }
-    arm->is_m3 = is_m3;
+    arm->model = model;
     arm->common.breakpoint = CORE_NO_BREAKPOINT;
     arm->flash = malloc(FLASH_BYTES + 2); /* cost_at reads a word ahead */
     arm->costs = calloc(FLASH_BYTES / 2, sizeof *arm->costs);

@@ -1,4 +1,7 @@
-/* Encodings follow the ARMv7-M Architecture Reference Manual, chapter A5. */
+/*
+ * Encodings follow the ARMv7-M Architecture Reference Manual, chapter A5. The M0+'s cycles are
+ * those of its Technical Reference Manual (DDI 0484C), table 3.1, with the one-cycle multiplier.
+ */
 #include "timing.h"
 
 enum {
@@ -19,6 +22,7 @@ static void set_multiple(thumb_cost *cost, unsigned base, int words)
     cost->kind = THUMB_MULTIPLE;
     cost->base = (uint8_t)base;
     cost->cycles = (uint8_t)(1 + words);
+    cost->unaligned_bits = 3;
 }
 
 static void decode_narrow(thumb_cost *cost, unsigned op)
@@ -82,14 +86,69 @@ static void decode_wide(thumb_cost *cost, unsigned first, unsigned second, bool 
     cost->may_lower_sp = (first & 0xf) == SP || (second >> 8 & 0xf) == SP || second >> 12 == SP;
 }
 
-thumb_cost thumb_decode(uint16_t first, uint16_t second, bool is_m3)
+/* Of a 16-bit load or store of one register, whose constant offset is a multiple of it. */
+static unsigned access_bytes(unsigned op)
 {
-    thumb_cost cost = {
-        .size = first >= 0xe800 ? 4 : 2, .kind = THUMB_OTHER, .cycles = 1, .index = THUMB_NO_INDEX};
-    if (cost.size == 2) {
+    /* STR, STRH, STRB, LDRSB, LDR, LDRH, LDRB, LDRSH */
+    static const uint8_t with_index[8] = {4, 2, 1, 1, 4, 2, 1, 2};
+    switch (op >> 12) {
+    case 5:
+        return with_index[op >> 9 & 7];
+    case 7:
+        return 1;
+    case 8:
+        return 2;
+    default:
+        return 4;
+    }
+}
+
+static void decode_narrow_on_m0(thumb_cost *cost, unsigned op)
+{
+    decode_narrow(cost, op);
+    if (cost->kind == THUMB_IF_THEN || (op & 0xf500) == 0xb100) { /* CBZ, CBNZ */
+        cost->kind = THUMB_ABSENT;
+    } else if (cost->kind == THUMB_LOAD || cost->kind == THUMB_STORE) {
+        cost->cycles = 2;
+        cost->unaligned_bits = (uint8_t)(cost->base == PC ? 0 : access_bytes(op) - 1);
+    } else if ((op & 0xff00) == 0xbd00) { /* POP with PC */
+        cost->refill_cycles = 2;
+    } else if (op == 0xbf20 || op == 0xbf30) { /* WFE, WFI */
+        cost->cycles = 2;
+    }
+}
+
+static void decode_wide_on_m0(thumb_cost *cost, unsigned first, unsigned second)
+{
+    bool special_register = (first & 0xfff0) == 0xf380 || first == 0xf3ef; /* MSR, MRS */
+    bool barrier = first == 0xf3bf && (second & 0xf0) >= 0x40 && (second & 0xf0) <= 0x60;
+    if ((first & 0xf800) == 0xf000 && (second & 0xd000) == 0xd000) { /* BL */
+        cost->kind = THUMB_JUMP;
+        cost->cycles = 2;
+    } else if ((special_register || barrier) && (second & 0xd000) == 0x8000) {
+        cost->cycles = 3;
+        cost->may_lower_sp = special_register;
+    } else {
+        cost->kind = THUMB_ABSENT;
+    }
+}
+
+thumb_cost thumb_decode(uint16_t first, uint16_t second, thumb_cpu cpu)
+{
+    thumb_cost cost = {.size = first >= 0xe800 ? 4 : 2,
+                       .kind = THUMB_OTHER,
+                       .cycles = 1,
+                       .refill_cycles = cpu == THUMB_M0_PLUS ? 1 : 2,
+                       .index = THUMB_NO_INDEX};
+    if (cpu == THUMB_M0_PLUS && cost.size == 2) {
+        decode_narrow_on_m0(&cost, first);
+    } else if (cpu == THUMB_M0_PLUS) {
+        decode_wide_on_m0(&cost, first, second);
+    } else if (cost.size == 2) {
         decode_narrow(&cost, first);
     } else {
-        decode_wide(&cost, first, second, is_m3);
+        decode_wide(&cost, first, second, cpu == THUMB_M3);
     }
+    cost.overlap_cycles = cpu != THUMB_M0_PLUS && cost.kind == THUMB_LOAD;
     return cost;
 }
