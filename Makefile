@@ -10,7 +10,7 @@ RUN_PACKAGES := ca-certificates python3-venv python3-dev gcc libc6-dev cmake nin
 TEST_PACKAGES := git postgresql openssl clang-tidy-19 libcoap3-bin tshark mspdebug valgrind \
 	curl mosquitto mosquitto-clients chromium chromium-driver iproute2 docker-compose systemd \
 	libclang-rt-19-dev llvm-19 pari-gp gdb-multiarch gdb-avr libns3-dev faketime \
-	libgcrypt20 libstdc++-arm-none-eabi-newlib
+	libgcrypt20 libstdc++-arm-none-eabi-newlib prometheus influxdb
 
 NATIVE_SOURCES := CMakeLists.txt $(wildcard node-fw/generated/*/*.[ch]) \
 	$(shell find gateway/native node-fw/include node-fw/src node-fw/papers node-fw/arch/portable -type f)

@@ -1,5 +1,5 @@
 # The gateway alone by default. Profiles: router, postgres, mqtt and sim. See docs/deployment.md.
-# Secrets come from .env and have no defaults: a service that lacks one refuses to start.
+# Secrets come from .env and ./secrets, and have no defaults: a service that lacks one refuses to start.
 
 x-confined: &confined
   init: true
@@ -14,7 +14,16 @@ x-environment: &environment
   MOTEKEY_ADMIN_TOKEN: ${MOTEKEY_ADMIN_TOKEN:-}
   MOTEKEY_DATABASE: ${MOTEKEY_DATABASE:-}
   MOTEKEY_MASTER_KEY: ${MOTEKEY_MASTER_KEY:-}
+  MOTEKEY_MASTER_KEY_FILE: ${MOTEKEY_MASTER_KEY_FILE:-}
+  MOTEKEY_CHANNEL: ${MOTEKEY_CHANNEL:-}
+  MOTEKEY_PAN: ${MOTEKEY_PAN:-}
+  MOTEKEY_PREFIX: ${MOTEKEY_PREFIX:-}
+  MOTEKEY_GATEWAY: ${MOTEKEY_GATEWAY:-}
+  MOTEKEY_INTERVAL: ${MOTEKEY_INTERVAL:-}
   MOTEKEY_MQTT: ${MOTEKEY_MQTT:-}
+  MOTEKEY_MQTT_CA: ${MOTEKEY_MQTT_CA:-}
+  MOTEKEY_MQTT_COMMANDS: ${MOTEKEY_MQTT_COMMANDS:-}
+  MOTEKEY_HOME_ASSISTANT: ${MOTEKEY_HOME_ASSISTANT:-}
   MOTEKEY_MQTT_PASSWORD: ${MQTT_PASSWORD:-}
   PGPASSWORD: ${POSTGRES_PASSWORD:-}
 
@@ -36,7 +45,7 @@ services:
     ports:
       - "5683:5683/udp"
       - "127.0.0.1:8080:8080" # answers only if MOTEKEY_ADMIN is set
-    volumes: ["gateway:/var/lib/motekey"]
+    volumes: ["gateway:/var/lib/motekey", "./secrets/gateway:/run/secrets:ro"]
 
   # It reads strangers' frames, so it does not get the gateway's volume.
   router:
@@ -45,7 +54,10 @@ services:
     profiles: [router]
     restart: unless-stopped
     network_mode: host # the gateway's published port stays where it is when its container changes
-    command: motekey router run --port /host${ROUTER_PORT:-/dev/ttyACM0} ${ROUTER_OPTIONS:-}
+    command: >-
+      motekey router run --port /host${ROUTER_PORT:-/dev/ttyACM0} --channel ${MOTEKEY_CHANNEL:-26}
+      --pan ${MOTEKEY_PAN:-0xabcd} --prefix ${MOTEKEY_PREFIX:-fd00::/64}
+      --nodes-send-to ${MOTEKEY_GATEWAY:-[fd00::1]:5683} ${ROUTER_OPTIONS:-}
     healthcheck: {disable: true}
     # A device named under `devices` would not come back when it is plugged in again.
     volumes: ["/dev:/host/dev:ro"]
@@ -63,7 +75,7 @@ services:
     ports:
       - "5783:5683/udp"
       - "127.0.0.1:8081:8080"
-    volumes: ["gateway-2:/var/lib/motekey"]
+    volumes: ["gateway-2:/var/lib/motekey", "./secrets/gateway:/run/secrets:ro"]
 
   postgres:
     image: docker.io/library/postgres:15
@@ -87,9 +99,16 @@ services:
     entrypoint: [sh, /start-mosquitto]
     environment:
       MQTT_PASSWORD: ${MQTT_PASSWORD:-}
-    ports: ["127.0.0.1:1883:1883"]
+      MQTT_SUBSCRIBER_PASSWORD: ${MQTT_SUBSCRIBER_PASSWORD:-}
+      MQTT_CONTROLLER_PASSWORD: ${MQTT_CONTROLLER_PASSWORD:-}
+      MQTT_CERTIFICATE: ${MQTT_CERTIFICATE:-}
+      MOTEKEY_MQTT: ${MOTEKEY_MQTT:-}
+    ports:
+      - "127.0.0.1:1883:1883"
+      - "${MQTT_TLS_ADDRESS:-127.0.0.1}:8883:8883" # answers only if MQTT_CERTIFICATE is set
     volumes:
       - ./deploy/start-mosquitto:/start-mosquitto:ro
+      - ./secrets/mosquitto:/run/secrets:ro
       - mosquitto:/mosquitto/data
 
   sim:

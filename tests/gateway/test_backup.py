@@ -71,6 +71,9 @@ def test_every_table_is_backed_up_or_left_out_on_purpose():
         "id_leases",
         "superseded_sessions",
         "clone_signs",
+        "duties",
+        "told",
+        "broker_commands",
     }
 
 

@@ -15,8 +15,10 @@ from pathlib import Path
 
 import httpx
 import pytest
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from tests.gateway.site import PATIENCE_S
 
@@ -139,6 +141,13 @@ class Mosquitto:
         )
         eventually(lambda: accepts(self.port))
 
+    def retained(self, topics="#"):
+        """What a new subscriber is given."""
+        command = [program("mosquitto_sub"), "-h", "127.0.0.1", "-p", str(self.port), "-t", topics]
+        command += ["-F", "%j", "--retained-only", "-W", "1"]
+        lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+        return {message["topic"]: message["payload"] for message in map(json.loads, lines)}
+
     def stop(self):
         if self._process is not None:
             self._process.terminate()
@@ -146,15 +155,21 @@ class Mosquitto:
 
 
 class Subscriber:
-    def __init__(self, port, user=None, password=None):
+    def __init__(
+        self, port, user=None, password=None, topics=("readings", "uploads"), prefix="motekey"
+    ):
         self._messages, subscribed = queue.Queue(), threading.Event()
-        self._client = Client(CallbackAPIVersion.VERSION2, "listener", clean_session=False)
+        self._answers = queue.Queue()
+        self._client = Client(CallbackAPIVersion.VERSION2, os.urandom(8).hex(), protocol=MQTTv5)
         self._client.username_pw_set(user, password)
         self._client.reconnect_delay_set(1, 1)
         self._client.on_message = lambda _, __, message: self._messages.put(message)
         self._client.on_subscribe = lambda *_: subscribed.set()
-        self._client.connect("127.0.0.1", port)
-        self._client.subscribe("#", qos=1)
+        self._client.on_publish = lambda _, __, ___, reason, ____: self._answers.put(reason)
+        lasting = Properties(PacketTypes.CONNECT)
+        lasting.SessionExpiryInterval = 3600
+        self._client.connect("127.0.0.1", port, clean_start=False, properties=lasting)
+        self._client.subscribe([(f"{prefix}/{kind}/#", 1) for kind in topics])
         self._client.loop_start()
         assert subscribed.wait(PATIENCE_S)
 
@@ -165,8 +180,19 @@ class Subscriber:
         self._client.disconnect()
         self._client.loop_stop()
 
+    def publish(self, topic, payload, retain=False, correlation=None):
+        """Gives the broker's answer."""
+        properties = Properties(PacketTypes.PUBLISH)
+        if correlation:
+            properties.CorrelationData = correlation
+        self._client.publish(topic, payload, 1, retain, properties)
+        return self._answers.get(timeout=PATIENCE_S)
+
+    def message(self, patience_s=PATIENCE_S):
+        return self._messages.get(timeout=patience_s)
+
     def next(self):
-        message = self._messages.get(timeout=PATIENCE_S)
+        message = self.message()
         assert message.qos == 1
         return message.topic, json.loads(message.payload)
 

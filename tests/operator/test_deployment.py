@@ -1,5 +1,6 @@
 """What can be checked of the deployment files without a container engine or a running systemd."""
 
+import re
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from tests.operator.servers import (
     Gateway,
     Subscriber,
     accepts,
+    certificate,
     eventually,
     free_port,
     program,
@@ -58,6 +60,9 @@ def test_compose_runs_the_gateway_alone_with_no_default_secret(tmp_path):
     assert not gateway["environment"]["MOTEKEY_ADMIN"]
     assert gateway["ulimits"] == services["gateway-2"]["ulimits"] == {"core": 0}
     assert services["router"]["command"].split()[:4] == ["motekey", "router", "run", "--port"]
+    defaults = Settings()
+    network = f"--channel {defaults.channel} --pan {defaults.pan:#x} --prefix {defaults.prefix}"
+    assert f"{network} --nodes-send-to {defaults.gateway}" in services["router"]["command"]
     assert services["router"]["volumes"] == ["/dev:/host/dev:ro"]
 
 
@@ -99,6 +104,68 @@ def test_a_container_joins_a_site_and_publishes_to_the_compose_broker(postgres_s
     shared["MOTEKEY_DATABASE"] += "_other"
     with script("start-gateway", **shared) as moved:
         assert "set up for another store" in moved.stdout.read()
+
+
+def test_compose_hands_the_scripts_every_variable_that_they_read(tmp_path):
+    services = compose(tmp_path / "env", "--profile=postgres", "--profile=mqtt")["services"]
+    for service, name, only_for_tests in (
+        ("gateway-2", "start-gateway", set()),
+        ("mosquitto", "start-mosquitto", {"MQTT_DATA", "MQTT_LISTENER", "MQTT_TLS_LISTENER"}),
+    ):
+        read = set(re.findall(r"\$\{([A-Z_]+):", (ROOT / "deploy" / name).read_text()))
+        assert read - set(services[service]["environment"]) == only_for_tests
+
+
+def test_a_container_with_a_key_file_a_network_of_its_own_and_a_private_broker(tmp_path):
+    program("mosquitto")
+    port, tls_port, pem = free_port(), free_port(), certificate(tmp_path)
+    home = Home(tmp_path / "volume", key_file=str(tmp_path / "master.key"))
+    given = {
+        "MOTEKEY_HOME": home.path,
+        "MOTEKEY_MASTER_KEY_FILE": home.key_file,
+        "MOTEKEY_MQTT": f"mqtts://motekey@127.0.0.1:{tls_port}/plant/7",
+        "MOTEKEY_MQTT_PASSWORD": "g",
+        "MOTEKEY_MQTT_CA": pem,
+        "MOTEKEY_MQTT_COMMANDS": "yes",
+        "MOTEKEY_CHANNEL": 15,
+        "MOTEKEY_PAN": "0x1234",
+        "MOTEKEY_PREFIX": "fd12::/64",
+        "MOTEKEY_GATEWAY": "[fd12::1]:5683",
+        "MOTEKEY_INTERVAL": 600,
+    }
+
+    def refusal(**mistake):
+        with script("start-gateway", "--listen", "127.0.0.1:0", **given | mistake) as refused:
+            return refused.stdout.read()
+
+    assert f"cannot read {home.key_file}" in refusal()
+    (tmp_path / "master.key").write_text("5a" * 32)
+    assert "MOTEKEY_MQTT_COMMANDS to yes or no" in refusal(MOTEKEY_MQTT_COMMANDS="yse")
+    assert "bad channel 27" in refusal(MOTEKEY_CHANNEL=27)
+    broker = {
+        "MQTT_PASSWORD": "g",
+        "MQTT_SUBSCRIBER_PASSWORD": "s",
+        "MQTT_CONTROLLER_PASSWORD": "c",
+        "MQTT_CERTIFICATE": pem,
+        "MQTT_LISTENER": f"{port} 127.0.0.1\nuser root",
+        "MQTT_TLS_LISTENER": f"{tls_port} 127.0.0.1",
+        "MOTEKEY_MQTT": given["MOTEKEY_MQTT"],
+    }
+    with script("start-mosquitto", **broker, MQTT_DATA=tmp_path, TMPDIR=tmp_path):
+        eventually(lambda: accepts(port))
+        with (
+            Subscriber(port, "subscriber", "s", ["results"], "plant/7") as subscriber,
+            Subscriber(port, "controller", "c") as controller,
+            script("start-gateway", "--listen", "127.0.0.1:0", **given) as gateway,
+        ):
+            assert any('duty="commands"' in line for line in gateway.stdout)
+            assert subscriber.publish("plant/7/commands/a", "x") == "Not authorized"
+            assert controller.publish("plant/7/readings/a", "x") == "Not authorized"
+            assert controller.publish("plant/7/commands/b", "x") == "Success"
+            assert "no device 'b'" in subscriber.next()[1]["error"]
+    network = {"prefix": "fd12::/64", "gateway": "[fd12::1]:5683"}
+    assert home.settings() == Settings(channel=15, pan=0x1234, interval_s=600, **network)
+    assert not (home.path / "master.key").exists()
 
 
 @pytest.mark.parametrize(

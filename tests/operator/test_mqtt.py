@@ -15,7 +15,7 @@ def test_every_reading_arrives_through_an_outage_and_a_crash(any_site, broker):
     client = site.connect(name)
     site.post(client, uplink(0))
     broker.start()
-    with Subscriber(broker.port) as subscriber:
+    with Subscriber(broker.port, prefix="plant/7") as subscriber:
         with Gateway(site.home, "--mqtt", f"{broker.url}/plant/7") as gateway:
             topic, reading = subscriber.next()
             assert topic == "plant/7/readings/hall%2F%2B%2F%23%20S%C3%BCd"
@@ -66,6 +66,22 @@ def test_a_reading_that_the_broker_forbids_is_not_skipped(site, broker):
         broker.stop()
         broker.start()
         eventually(lambda: unpublished(site) == 0)
+
+
+def test_a_broker_that_allows_only_readings_gets_them_all(site, broker):
+    client = site.connect()
+    (broker.folder / "acl").write_text("topic readwrite motekey/readings/#\n")
+    broker.start(f"acl_file {broker.folder}/acl")
+    with Subscriber(broker.port) as subscriber, Gateway(site.home, "--mqtt", broker.url) as gateway:
+        eventually(lambda: 'duty="status" reason="the broker refused a status' in gateway.log)
+        site.post(client, uplink(0, 3))
+        assert subscriber.numbers_until(2) == [0, 1, 2]
+        assert 'duty="readings" reason' not in gateway.log
+
+
+@pytest.mark.parametrize("flag", ["--mqtt-commands", "--home-assistant"])
+def test_the_further_duties_need_a_broker(site, cli, flag):
+    assert "go with --mqtt URL" in cli.fails(2, "gateway", "run", flag)
 
 
 def test_tls_trusts_only_the_given_authority(site, broker):

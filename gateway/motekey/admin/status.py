@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from motekey.admin import models
 from motekey.fleet import overview, readings, retention, sessions
 from motekey.service.metrics import COUNTERS, GAUGES
-from motekey.store import trial
+from motekey.store import drops, trial
 from motekey.store.database import Store, StoreError
 
 _STALLED_S = 15
@@ -86,8 +86,12 @@ class Status(Collector):
         yield GaugeMetricFamily("motekey_healthy", "1 if /health says ok, else 0", healthy)
         try:
             site = self.site()
+            with self._store.read() as connection:
+                dropped = drops.of_site(connection)
         except StoreError:
             return
+        meaning = "Readings that the site's devices have reported lost"
+        yield GaugeMetricFamily("motekey_dropped_readings", meaning, dropped)
         yield GaugeMetricFamily("motekey_sessions", "Live sessions of the site", site.sessions)
         devices = GaugeMetricFamily("motekey_devices", "Devices of the site", labels=["state"])
         for state, count in site.devices.items():

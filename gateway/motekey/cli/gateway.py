@@ -44,6 +44,8 @@ def run(
         int,
         typer.Option(metavar="BYTES", help="Cut message 2 this small for third-party clients."),
     ] = 1024,
+    mqtt_commands: operations.MqttCommands = False,
+    home_assistant: operations.HomeAssistant = False,
 ) -> None:
     """Serve devices until interrupted."""
     from motekey import durations
@@ -70,7 +72,9 @@ def run(
     )
     endpoint = parse_endpoint(settings.listen)
     quota = Quota(settings.quota_readings, settings.quota_bytes)
-    services = operations.side_services(home.path, admin, admin_tls, mqtt, mqtt_ca)
+    services = operations.side_services(
+        home.path, admin, admin_tls, mqtt, mqtt_ca, mqtt_commands, home_assistant
+    )
     with ExitStack() as stack:
         stack.enter_context(log.to_standard_error())
         stack.enter_context(home.serving())

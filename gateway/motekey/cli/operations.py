@@ -21,18 +21,32 @@ AdminTls = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Use HTTPS: a certificate and key, as PEM.")
 ]
 Mqtt = Annotated[
-    str | None, typer.Option(metavar="URL", help="Publish readings: mqtt[s]://USER@HOST/PREFIX.")
+    str | None, typer.Option(metavar="URL", help="Publish to a broker: mqtt[s]://USER@HOST/PREFIX.")
 ]
 MqttCa = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Trust these certificates, not the system's.")
 ]
+MqttCommands = Annotated[
+    bool, typer.Option("--mqtt-commands", help="Queue what is published to PREFIX/commands/NAME.")
+]
+HomeAssistant = Annotated[
+    bool, typer.Option("--home-assistant", help="Announce the devices to Home Assistant, by MQTT.")
+]
 
 
 def side_services(
-    home: Path, admin: str | None, admin_tls: Path | None, mqtt: str | None, mqtt_ca: Path | None
+    home: Path,
+    admin: str | None,
+    admin_tls: Path | None,
+    mqtt: str | None,
+    mqtt_ca: Path | None,
+    mqtt_commands: bool = False,
+    home_assistant: bool = False,
 ) -> list["SideService"]:
     if (admin_tls and admin is None) or (mqtt_ca and mqtt is None):
         raise UsageError("--admin-tls goes with --admin, and --mqtt-ca with --mqtt")
+    if (mqtt_commands or home_assistant) and mqtt is None:
+        raise UsageError("--mqtt-commands and --home-assistant go with --mqtt URL")
     services: list[SideService] = []
     if admin is not None:
         from motekey.admin import port
@@ -45,7 +59,8 @@ def side_services(
         from motekey.mqtt.publisher import Publisher
 
         password = os.environ.get(broker.PASSWORD_VARIABLE) or None
-        services.append(Publisher(broker.parse(mqtt, password, mqtt_ca)))
+        chosen = broker.parse(mqtt, password, mqtt_ca)
+        services.append(Publisher(chosen, mqtt_commands, home_assistant))
     return services
 
 

@@ -36,8 +36,6 @@ def _when(measured_at: str, time_unknown: bool) -> str:
 
 
 def _print_csv(records: Iterable[dict[str, object]]) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
     writer = csv.DictWriter(sys.stdout, _COLUMNS, extrasaction="ignore")
     writer.writeheader()
     for record in records:
@@ -105,13 +103,16 @@ def readings(
     as_json: common.JsonFlag = False,
     as_lines: Annotated[bool, typer.Option("--jsonl", help="Print a JSON object a line.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_influx: Annotated[
+        bool, typer.Option("--influx", help="Print InfluxDB's line protocol.")
+    ] = False,
 ) -> None:
     """Print stored readings, in order of arrival."""
-    from motekey.fleet import devices
+    from motekey.fleet import devices, influx
     from motekey.fleet import readings as stored
 
-    if as_json + as_csv + as_lines > 1:
-        raise UsageError("choose --json or --csv or --jsonl, not several")
+    if as_json + as_csv + as_lines + as_influx > 1:
+        raise UsageError("choose --json or --csv or --jsonl or --influx, not several")
     if as_json and follow:
         raise UsageError("one JSON document would never end; follow with --jsonl")
     start, end = (None if text is None else stored.parse_time(text) for text in (since, until))
@@ -133,6 +134,8 @@ def readings(
         if follow:
             found = chain(found, _arrivals(store, which, seen))
 
+        if (as_csv or as_influx) and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
         if as_json:
             common.print_json_list(map(stored.record, found))
         elif as_csv:
@@ -140,6 +143,8 @@ def readings(
         elif as_lines:
             for reading in found:
                 print(json.dumps(stored.identified_record(reading)))
+        elif as_influx:
+            sys.stdout.writelines(chain.from_iterable(map(influx.lines, found)))
         elif follow:
             for reading in found:
                 print("  ".join(_cells(reading)).rstrip())

@@ -28,6 +28,9 @@ _ORIGIN_S = 1_577_836_800  # 2020; 32 bits last until 2156
 _ID_MAX = 2**32 - 1
 _LONGEST_WAIT_S = 2
 
+# Commits with a command or, raising, undoes it. It gets the device's id and the command's.
+Alongside = Callable[[Connection, int, int], None]
+
 
 @dataclass(frozen=True)
 class Command:
@@ -115,7 +118,11 @@ def _insert(
 
 
 def _queue(
-    store: Store, label: str, choose: Callable[[Connection], ColumnElement[bool]], payload: bytes
+    store: Store,
+    label: str,
+    choose: Callable[[Connection], ColumnElement[bool]],
+    payload: bytes,
+    alongside: Alongside | None = None,
 ) -> list[Command]:
     if len(payload) > PAYLOAD_MAX:
         raise UsageError(f"the command is {len(payload)} bytes; a node takes at most {PAYLOAD_MAX}")
@@ -128,17 +135,21 @@ def _queue(
             early = (number + _ORIGIN_S - time.time() for _, number in numbered)
             early_s = max((wait_s for wait_s in early if wait_s <= _LONGEST_WAIT_S), default=0)
             if early_s <= 0:
-                return _insert(connection, numbered, payload)
+                queued = _insert(connection, numbered, payload)
+                if alongside is not None:
+                    for to, number in numbered:
+                        alongside(connection, to.id, number)
+                return queued
         time.sleep(early_s)
 
 
-def queue(store: Store, name: str, payload: bytes) -> Command:
+def queue(store: Store, name: str, payload: bytes, alongside: Alongside | None = None) -> Command:
     """Takes up to a second if the device was given another command in this one."""
 
     def named(connection: Connection) -> ColumnElement[bool]:
         return schema.devices.c.id == devices.find(connection, name).id
 
-    return _queue(store, repr(name), named, payload)[0]
+    return _queue(store, repr(name), named, payload, alongside)[0]
 
 
 def queue_tagged(store: Store, tag: str, payload: bytes) -> list[Command]:

@@ -18,7 +18,7 @@ from motekey.errors import GatewayError
 from motekey.fleet import ageing, audit, upload_retention
 from motekey.store import counters
 from motekey.store.database import Store, StoreError
-from motekey.store.schema import cursors, pruned_readings, readings
+from motekey.store.schema import broker_commands, cursors, pruned_readings, readings, told
 from motekey_common.errors import UsageError
 
 SHORTEST_S = 3600
@@ -75,6 +75,8 @@ def release(store: Store, name: str) -> None:
     with store.write() as connection:
         if not connection.execute(delete(cursors).where(cursors.c.name == name)).rowcount:
             raise GatewayError(f"no readings wait for {name!r}; see `motekey retention`")
+        for table in (told, broker_commands):
+            connection.execute(delete(table).where(table.c.broker == name))
         audit.record(connection, "release-broker", detail=name)
 
 

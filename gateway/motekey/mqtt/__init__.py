@@ -1,1 +1,1 @@
-"""Publishes stored readings to an MQTT broker."""
+"""Publishes readings, status and events to an MQTT broker, and takes commands from it."""

@@ -1,4 +1,4 @@
-"""Where readings go: a broker's URL, and the topics below its prefix."""
+"""A broker's URL, and the topics below its prefix."""
 
 import re
 from dataclasses import dataclass, field

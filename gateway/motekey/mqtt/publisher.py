@@ -1,58 +1,47 @@
-"""The side service. Its place in the store moves only past what the broker has acknowledged."""
+"""The side service, which runs each duty towards the broker in a thread."""
 
-import json
-import math
 import ssl
-from collections.abc import Callable
-from contextlib import closing
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import partial
 
 from motekey.errors import GatewayError
-from motekey.fleet import cursors, readings, uploads
-from motekey.fleet.damage import Damage
+from motekey.fleet import cursors
+from motekey.fleet.survey import Survey
 from motekey.mqtt.broker import Broker
-from motekey.mqtt.link import Link, LinkError
-from motekey.service.log import EventLog
+from motekey.mqtt.commands import Commands
+from motekey.mqtt.duty import Duty
+from motekey.mqtt.events import Events
+from motekey.mqtt.home_assistant import HomeAssistant
+from motekey.mqtt.readings import Readings
+from motekey.mqtt.status import Status
 from motekey.service.side import SideContext
-from motekey.store.database import Store, StoreError
-
-_BATCH = 1000
-_POLL_S = 0.25
-_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.5, 10.0
 
 
 @dataclass(frozen=True)
 class Publisher:
     broker: Broker
+    commands: bool = False
+    home_assistant: bool = False
     name = "mqtt"
 
     def run(self, context: SideContext) -> None:
         tls, label = self._tls(), self.broker.label
         with context.home.open() as store:
             cursors.advance(store, label, 0)  # from now on, retention waits for this broker
+            survey = Survey(store, context.home.settings().interval_s)
+            common = self.broker, store, survey, context.log
+            duties: list[Duty] = [Readings(*common), Status(*common), Events(*common)]
+            if self.commands:
+                duties.append(Commands(*common))
+            if self.home_assistant:
+                duties.append(HomeAssistant(*common, commands=self.commands))
             context.ready(f"publishing to {label}")
-            retry_s, complaint = _FIRST_RETRY_S, None
-            while not context.stopping.is_set():
-                try:
-                    with closing(Link(self.broker, tls)) as link:
-                        link.connect()
-                        self._publish_next(store, link, context.log)
-                        self._announce_next(store, link, context.log)
-                        context.log.info("mqtt-connected", broker=label)
-                        retry_s, complaint = _FIRST_RETRY_S, None
-                        while not context.stopping.is_set():
-                            published = self._publish_next(store, link, context.log)
-                            announced = self._announce_next(store, link, context.log)
-                            if max(published, announced) < _BATCH:
-                                link.attend(_POLL_S)
-                except (LinkError, OSError, StoreError) as error:
-                    reason = getattr(error, "strerror", None) or str(error)
-                    if reason != complaint:
-                        context.log.warn("mqtt-failed", broker=label, reason=reason)
-                    complaint = reason
-                    context.stopping.wait(retry_s)
-                    retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
+            with ThreadPoolExecutor(len(duties)) as threads:
+                running = [threads.submit(duty.perform, tls, context.stopping) for duty in duties]
+                wait(running, return_when=FIRST_EXCEPTION)
+                context.stopping.set()
+            for ended in running:
+                ended.result()
 
     def _tls(self) -> ssl.SSLContext | None:
         if not self.broker.tls:
@@ -63,50 +52,3 @@ class Publisher:
             raise GatewayError(
                 f"cannot use {self.broker.authority}; --mqtt-ca needs a file of PEM certificates"
             ) from None
-
-    def _publish_next(self, store: Store, link: Link, log: EventLog) -> int:
-        # Read each time, because another gateway may have moved it.
-        place = cursors.position(store, self.broker.label)
-        damaged: list[Damage] = []
-        found = readings.page(store, readings.EVERYTHING, place, _BATCH, on_damage=damaged.append)
-        messages = {
-            one.id: (self.broker.topic(one.device), json.dumps(readings.identified_record(one)))
-            for one in found
-        }
-        advance = partial(cursors.advance, store, self.broker.label)
-        _deliver(link, "reading", messages, damaged, advance, log)
-        return len(found)
-
-    def _announce_next(self, store: Store, link: Link, log: EventLog) -> int:
-        place = cursors.upload_position(store, self.broker.label)
-        damaged: list[Damage] = []
-        found = uploads.page(store, None, place, _BATCH, damaged.append)
-        messages = {
-            one.id: (self.broker.topic(one.device, "uploads"), json.dumps(uploads.record(one)))
-            for one in found
-        }
-        advance = partial(cursors.advance_in_uploads, store, self.broker.label)
-        _deliver(link, "upload", messages, damaged, advance, log)
-        return len(found)
-
-
-def _deliver(
-    link: Link,
-    kind: str,
-    messages: dict[int, tuple[str, str]],
-    damaged: list[Damage],
-    advance: Callable[[int], None],
-    log: EventLog,
-) -> None:
-    """`messages` are topics and payloads, by the ids of their rows."""
-    ids = list(messages)
-    try:
-        link.publish(messages.values(), "an upload's notice" if kind == "upload" else "a reading")
-    finally:
-        # The place also moves past the damaged rows before the first that is still owed.
-        owed = ids[link.acknowledged] if link.acknowledged < len(ids) else math.inf
-        passed_over = [damage for damage in damaged if damage.id < owed]
-        for damage in passed_over:
-            log.warn(f"damaged-{kind}", **vars(damage))
-        if done := ids[: link.acknowledged] + [damage.id for damage in passed_over]:
-            advance(max(done))

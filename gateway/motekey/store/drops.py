@@ -30,6 +30,10 @@ def raise_totals(connection: Connection, rows: Sequence[Mapping[str, object]]) -
     connection.execute(_RAISE[connection.dialect.name], rows)
 
 
+def of_site(connection: Connection) -> int:
+    return int(connection.scalar(select(func.sum(dropped_readings.c.total))) or 0)
+
+
 class Drops:
     """The totals that one batch brings."""
 

@@ -5,6 +5,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -478,4 +479,40 @@ cursors = Table(
     Column("name", Text, primary_key=True),
     Column("position", BigInteger, nullable=False),
     Column("upload_position", BigInteger, nullable=False, server_default="0"),
+)
+
+# Work that only one of the site's gateways does at a time.
+duties = Table(
+    "duties",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", LargeBinary, nullable=False),
+    # Another gateway's question whether the holder is still there.
+    Column("challenge", LargeBinary),
+)
+
+# What each duty has told a broker so far.
+told = Table(
+    "told",
+    metadata,
+    Column("broker", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+# Commands that came from a broker, until it has their last result.
+broker_commands = Table(
+    "broker_commands",
+    metadata,
+    Column("device_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("broker", Text, nullable=False),
+    Column("result_topic", Text, nullable=False),
+    Column("correlation", LargeBinary),
+    # The state that the broker was last told.
+    Column("state", Text, nullable=False),
+    ForeignKeyConstraint(
+        ["device_id", "id"], ["commands.device_id", "commands.id"], ondelete="CASCADE"
+    ),
 )
