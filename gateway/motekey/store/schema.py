@@ -22,7 +22,7 @@ from sqlalchemy import (
 from motekey.store.hiding import HidingTable
 
 # The newest migration. Naming it here spares every command the import of Alembic.
-REVISION = "0010"
+REVISION = "0011"
 
 # SQLite makes a primary key the row's address only if its type is spelled INTEGER.
 _ROW_ID = BigInteger().with_variant(Integer, "sqlite")
