@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from motekey.errors import GatewayError
 from motekey.fleet import readings, sessions
 from motekey.fleet.suites import SIGNATURE, STATIC_DH
+from motekey.load import openssl_speed
 from motekey.load.client import Handshake, Session
 from motekey.load.planting import plant
 from motekey.load.servers import AIOCOAP_SESSIONS, Aiocoap, Gateway, Server
@@ -23,6 +24,7 @@ LOADS = ("handshakes", "handshakes_method_0", "requests", "readings", "requests_
 _POST = bytes(16)
 _REQUESTS_A_ROUND = 20 * AIOCOAP_SESSIONS
 _PLANTED_AT_ONCE = 5000
+_ROUNDS_A_SPEED_SAMPLE = 5
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Result:
     sessions: int
     peak_memory_bytes: int
     per_cpu_second: dict[str, float | None]
+    database: str | None = None
+    openssl_allows: dict[str, float] | None = None  # handshakes a CPU-second
 
 
 def _uplink(session: Session) -> bytes:
@@ -47,6 +51,7 @@ class _Subject:
     newcomers: dict[int, list[list[Handshake]]] = field(default_factory=dict)  # by method and round
     done: Counter[str] = field(default_factory=Counter)
     cpu_s: dict[str, float] = field(default_factory=dict)
+    began_at_cpu_s: float = 0
     dice: random.Random = field(default_factory=lambda: random.Random(0))
 
     @contextmanager
@@ -86,14 +91,32 @@ class _Subject:
         self.post("requests", _REQUESTS_A_ROUND, self.window)
         self.post("requests_one_by_one", AIOCOAP_SESSIONS, 1)
 
-    def result(self) -> Result:
-        name = "aiocoap"
-        if isinstance(self.server, Gateway):
-            name, store = "motekey", self.server.store
-            if readings.count(store) != self.done.total() or sessions.count(store) < len(self.live):
-                raise GatewayError("the gateway's store lacks something that it acknowledged")
-        rates = {n: self.done[n] / self.cpu_s[n] if self.done[n] else None for n in LOADS}
-        return Result(name, len(self.live), self.server.peak_memory_bytes(), rates)
+    def begin(self) -> None:
+        if isinstance(self.server, Gateway) and self.server.database:
+            self.server.database.settle()
+        self.began_at_cpu_s = self.server.cpu_s()
+
+    def _deferred_s(self, gateway: Gateway) -> float:
+        """For each request, what PostgreSQL spent between the loads, and on tidying up after."""
+        if gateway.database is None:
+            return 0
+        gateway.database.settle()
+        outside_s = gateway.cpu_s() - self.began_at_cpu_s - sum(self.cpu_s.values())
+        return outside_s / self.done.total()
+
+    def result(self, bounds: dict[str, float] | None) -> Result:
+        server, held = self.server, (len(self.live), self.server.peak_memory_bytes())
+        deferred_s = self._deferred_s(server) if isinstance(server, Gateway) else 0
+        rates = {
+            load: 1 / (self.cpu_s[load] / self.done[load] + deferred_s) if self.done[load] else None
+            for load in LOADS
+        }
+        if not isinstance(server, Gateway):
+            return Result("aiocoap", *held, rates)
+        store = server.store
+        if readings.count(store) != self.done.total() or sessions.count(store) < len(self.live):
+            raise GatewayError("the gateway's store lacks something that it acknowledged")
+        return Result("motekey", *held, rates, store.engine.dialect.name, bounds)
 
 
 def has_aiocoap() -> bool:
@@ -106,14 +129,22 @@ def run(
     window: int,
     parent: Path | None,
     progress: Callable[[str], None],
+    database_url: str | None = None,
 ) -> list[Result]:
-    """The gateway at the baseline and, if that is more, at `session_count`; then aiocoap."""
+    """The gateway at the baseline, at `session_count` if that is more, and on PostgreSQL at
+    `session_count` if asked; then aiocoap."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="motekey-load-", dir=parent)))
-        subjects = []
+        sizes = sorted({min(BASELINE_SESSIONS, session_count), session_count})
+        sites: list[tuple[int, Database | None]] = [(size, None) for size in sizes]
+        if database_url is not None:
+            from motekey.load.database import Database  # psycopg is slow to import
+
+            sites.append((session_count, Database(stack, database_url)))
+        subjects, speed = [], openssl_speed.Speed()
         burst = max(window, AIOCOAP_SESSIONS)
-        for size in sorted({min(BASELINE_SESSIONS, session_count), session_count}):
-            gateway = Gateway(stack, folder.absolute() / str(size))
+        for number, (size, database) in enumerate(sites):
+            gateway = Gateway(stack, folder.absolute() / str(number), database)
             subjects.append(subject := _Subject(gateway, window))
             while missing := min(size - len(subject.live), _PLANTED_AT_ONCE):
                 progress(f"{len(subject.live)} of {size} sessions")
@@ -124,8 +155,12 @@ def run(
                 subject.newcomers[method] = groups
         if has_aiocoap():
             subjects.append(_Subject(Aiocoap(stack, folder), window))
+        for subject in subjects:
+            subject.begin()
         for number in range(rounds):
             progress(f"round {number + 1} of {rounds}")
+            if number % _ROUNDS_A_SPEED_SAMPLE == 0 and openssl_speed.is_installed():
+                speed.sample()
             for subject in subjects:
                 subject.round()
-        return [subject.result() for subject in subjects]
+        return [subject.result(speed.bounds()) for subject in subjects]

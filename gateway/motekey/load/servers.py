@@ -7,14 +7,20 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from motekey.errors import GatewayError
 from motekey.fleet import credentials, enrolment, keys
 from motekey.fleet.credentials import Credential, KeyPair
 from motekey.fleet.suites import P256, STATIC_DH
 from motekey.home import Home
+from motekey.load import cpu
 from motekey.load.client import Handshake
 from motekey.load.link import HOST, Link
+from motekey.settings import Settings
+
+if TYPE_CHECKING:
+    from motekey.load.database import Database
 
 AIOCOAP_SESSIONS = 48
 
@@ -54,9 +60,7 @@ class Server:
         return self._links[window]
 
     def cpu_s(self) -> float:
-        """User and kernel time of all its threads."""
-        threads = Path(f"/proc/{self._process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        return cpu.of_process(self._process.pid)
 
     def peak_memory_bytes(self) -> int:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
@@ -70,14 +74,18 @@ def _key_pairs(names: Sequence[str]) -> list[KeyPair]:
 class Gateway(Server):
     """`motekey gateway run` on a new site."""
 
-    def __init__(self, stack: ExitStack, folder: Path) -> None:
+    def __init__(self, stack: ExitStack, folder: Path, database: "Database | None" = None) -> None:
+        self.database = database
         home = Home(folder)
-        home.create()
+        home.create(Settings(database=database.url if database else None))
         self.store = stack.enter_context(home.open())
         arguments = ["motekey", "--home", str(folder), "gateway", "run", "--listen", f"{HOST}:0"]
         super().__init__(stack, folder / "log", arguments)
         self._await_port()
         self._enrolled = 0
+
+    def cpu_s(self) -> float:
+        return super().cpu_s() + (self.database.cpu_s() if self.database else 0)
 
     def admit(self, count: int, method: int) -> list[Handshake]:
         names = [f"device {self._enrolled + number}" for number in range(count)]

@@ -16,7 +16,7 @@ from motekey.store.sqlite import Sqlite
 from motekey.store.vault import MasterKey, Vault
 from motekey_common.errors import UsageError
 
-_POSTGRESQL = ("postgresql://", "postgres://", "postgresql+psycopg://")
+POSTGRESQL_URLS = ("postgresql://", "postgres://", "postgresql+psycopg://")
 
 
 class StoreError(GatewayError):
@@ -25,7 +25,7 @@ class StoreError(GatewayError):
 
 def backend_for(url: str, folder: Path) -> Backend:
     """A relative SQLite path starts at `folder`."""
-    if url.startswith(_POSTGRESQL):
+    if url.startswith(POSTGRESQL_URLS):
         from motekey.store.postgresql import Postgresql
 
         return Postgresql(url)

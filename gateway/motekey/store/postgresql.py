@@ -75,7 +75,7 @@ class Postgresql:
         return f"postgresql://{host}{':' if port else ''}{port}/{name}"
 
     def engine(self) -> Engine:
-        return create_engine("postgresql+psycopg://", creator=self._connect, hide_parameters=True)
+        return create_engine("postgresql+psycopg://", creator=self.connect, hide_parameters=True)
 
     def close(self) -> None:
         if self._watchdog:
@@ -88,7 +88,7 @@ class Postgresql:
             yield
             return
         with self._starting:
-            self._watchdog = self._watchdog or stalls.Watchdog(self._connect, _STORE_LOCK)
+            self._watchdog = self._watchdog or stalls.Watchdog(self.connect, _STORE_LOCK)
         may_be_long = access is Access.EXCLUSIVE
         with (
             self._watchdog.watching(connection),
@@ -126,7 +126,7 @@ class Postgresql:
                 line = line.replace(password, "***")
         return line
 
-    def _connect(self) -> psycopg.Connection:
+    def connect(self) -> psycopg.Connection:
         connection = psycopg.connect(**self._parameters)
         try:
             connection.execute(_SESSION_SETUP, [str(round(1000 * backend.LOCK_WAIT_S))])
