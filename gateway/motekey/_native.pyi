@@ -121,3 +121,5 @@ def session_name(secrets: bytes, /) -> bytes:
     """Eight public bytes that both ends derive. Unlike a connection id, they never return."""
 
 def stream_key(secrets: bytes, direction: int, stream: int, key_bytes: int, /) -> bytes: ...
+def file_identity(path: bytes, /) -> tuple[int, int, int]:
+    """Its device, inode and size. Unlike `os.stat`, this makes the next write to it no dearer."""

@@ -27,6 +27,7 @@ PyObject *gw_map(PyObject *batch, PyObject *(*function)(PyObject *));
 /* Each adds its types and functions to the module; negative on failure. */
 int gw_bind_refused(PyObject *module, const char *name);
 int gw_bind_datagrams(PyObject *module);
+int gw_bind_files(PyObject *module);
 int gw_bind_handshake(PyObject *module);
 int gw_bind_secrets(PyObject *module);
 

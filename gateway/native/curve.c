@@ -2,13 +2,26 @@
 
 #include <string.h>
 
+static bool prepare_roots(gw_curve *curve)
+{
+    const BIGNUM *p = EC_GROUP_get0_field(curve->group);
+    if (EC_GROUP_get_field_type(curve->group) != NID_X9_62_prime_field || BN_mod_word(p, 4) != 3) {
+        return true;
+    }
+    curve->field = BN_MONT_CTX_new();
+    curve->root_exponent = BN_new();
+    return curve->field != NULL && curve->root_exponent != NULL &&
+           BN_MONT_CTX_set(curve->field, p, curve->scratch) &&
+           BN_rshift(curve->root_exponent, p, 2) && BN_add_word(curve->root_exponent, 1);
+}
+
 bool gw_curve_init(gw_curve *curve, mk_span parameters)
 {
     curve->group = d2i_ECPKParameters(NULL, &parameters.data, (long)parameters.length);
     curve->scratch = BN_CTX_new();
     curve->verifier = EC_KEY_new();
     if (curve->group == NULL || curve->scratch == NULL || curve->verifier == NULL ||
-        !EC_KEY_set_group(curve->verifier, curve->group)) {
+        !EC_KEY_set_group(curve->verifier, curve->group) || !prepare_roots(curve)) {
         return false;
     }
     curve->element_bytes = ((size_t)EC_GROUP_get_degree(curve->group) + 7) / 8;
@@ -21,6 +34,8 @@ void gw_curve_free(gw_curve *curve)
     EC_GROUP_free(curve->group);
     BN_CTX_free(curve->scratch);
     EC_KEY_free(curve->verifier);
+    BN_MONT_CTX_free(curve->field);
+    BN_free(curve->root_exponent);
 }
 
 static bool in_subgroup(const gw_curve *curve, const EC_POINT *point)
@@ -51,14 +66,40 @@ EC_POINT *gw_point_decode(const gw_curve *curve, mk_span encoded)
     return NULL;
 }
 
+/* A y for this x, if it has one. OpenSSL's own search sets up the field anew for each point. */
+static bool guess_y(const gw_curve *curve, mk_span encoded_x, uint8_t *out)
+{
+    BN_CTX *scratch = curve->scratch;
+    const BIGNUM *p = EC_GROUP_get0_field(curve->group);
+    BN_CTX_start(scratch);
+    BIGNUM *a = BN_CTX_get(scratch);
+    BIGNUM *b = BN_CTX_get(scratch);
+    BIGNUM *x = BN_CTX_get(scratch);
+    BIGNUM *square = BN_CTX_get(scratch);
+    BIGNUM *y = BN_CTX_get(scratch);
+    const bool done = y != NULL && EC_GROUP_get_curve(curve->group, NULL, a, b, scratch) &&
+                      BN_bin2bn(encoded_x.data, (int)encoded_x.length, x) != NULL &&
+                      BN_sqr(y, x, scratch) && BN_add(y, y, a) && BN_mul(square, y, x, scratch) &&
+                      BN_mod_add(square, square, b, p, scratch) &&
+                      BN_mod_exp_mont(y, square, curve->root_exponent, p, scratch, curve->field) &&
+                      BN_bn2binpad(y, out, (int)curve->element_bytes) > 0;
+    BN_CTX_end(scratch);
+    return done;
+}
+
 EC_POINT *gw_point_from_x(const gw_curve *curve, mk_span x)
 {
-    uint8_t compressed[1 + GW_ELEMENT_MAX] = {POINT_CONVERSION_COMPRESSED};
+    uint8_t point[GW_POINT_MAX] = {POINT_CONVERSION_COMPRESSED};
+    size_t length = 1 + x.length;
     if (x.length != curve->element_bytes) {
         return NULL;
     }
-    memcpy(compressed + 1, x.data, x.length);
-    return gw_point_decode(curve, mk_span_of(compressed, 1 + x.length));
+    memcpy(point + 1, x.data, x.length);
+    if (curve->field != NULL && guess_y(curve, x, point + length)) {
+        point[0] = POINT_CONVERSION_UNCOMPRESSED;
+        length += x.length;
+    }
+    return gw_point_decode(curve, mk_span_of(point, length));
 }
 
 size_t gw_point_encode(const gw_curve *curve, const EC_POINT *point, uint8_t out[GW_POINT_MAX])

@@ -12,6 +12,9 @@ typedef struct {
     EC_GROUP *group;
     BN_CTX *scratch;
     EC_KEY *verifier; /* takes each signer's point in turn, which spares a copy of the group */
+    /* Only for a prime p = 3 mod 4, where a square's root is its power (p + 1) / 4. */
+    BN_MONT_CTX *field;
+    BIGNUM *root_exponent;
     size_t element_bytes;
     size_t scalar_bytes;
 } gw_curve;

@@ -12,7 +12,7 @@ PyMODINIT_FUNC PyInit__native(void) /* NOLINT(readability-identifier-naming): Py
     PyObject *module = PyModule_Create(&definition);
     if (module == NULL || gw_bind_refused(module, "motekey._native.Refused") < 0 ||
         gw_bind_datagrams(module) < 0 || gw_bind_handshake(module) < 0 ||
-        gw_bind_secrets(module) < 0) {
+        gw_bind_secrets(module) < 0 || gw_bind_files(module) < 0) {
         Py_XDECREF(module);
         return NULL;
     }

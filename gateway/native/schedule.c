@@ -1,16 +1,13 @@
 #include "schedule.h"
 
 #include "plaintext_3.h"
-#include "session/encrypt0.h"
 #include "symmetric.h"
 #include "wire/cbor.h"
 
-/* The labels of EDHOC_KDF. Each IV's label follows its key's. */
+/* The labels of EDHOC_KDF. */
 enum {
     MAC_2 = 2,
-    K_3 = 3,
-    MAC_3 = 6,
-    K_4 = 8
+    MAC_3 = 6
 };
 
 /* context_2 or context_3, and the two parts of it that the Sig_structure repeats. */
@@ -74,30 +71,11 @@ bool gw_schedule_statement(const mk_edhoc *edhoc, mk_edhoc_stage stage, const gw
     return !statement->failed;
 }
 
-typedef struct {
-    uint8_t key[MK_CCM_KEY_BYTES];
-    uint8_t nonce[MK_CCM_NONCE_BYTES];
-    uint8_t aad[MK_ENCRYPT0_OVERHEAD + MK_SHA256_BYTES];
-} cipher_inputs;
-
-/* Returns the additional data. */
-static mk_span prepare_cipher(const mk_edhoc *edhoc, mk_edhoc_stage stage, cipher_inputs *inputs)
-{
-    const uint16_t label = stage == MK_EDHOC_MESSAGE_3 ? K_3 : K_4;
-    const mk_span th = mk_span_of(edhoc->th, sizeof edhoc->th);
-    mk_writer aad;
-    mk_edhoc_kdf(&edhoc->prk, label, th, inputs->key, sizeof inputs->key);
-    mk_edhoc_kdf(&edhoc->prk, label + 1, th, inputs->nonce, sizeof inputs->nonce);
-    mk_writer_init(&aad, inputs->aad, sizeof inputs->aad);
-    mk_encrypt0_write_aad(&aad, th);
-    return mk_written(&aad);
-}
-
 void gw_schedule_seal(const mk_edhoc *edhoc, mk_edhoc_stage stage, uint8_t *text, size_t length,
                       size_t tag_bytes)
 {
-    cipher_inputs inputs;
-    const mk_span aad = prepare_cipher(edhoc, stage, &inputs);
+    mk_edhoc_cipher inputs;
+    const mk_span aad = mk_edhoc_prepare_cipher(edhoc, stage, &inputs);
     gw_ccm_seal(inputs.key, inputs.nonce, aad, text, length, tag_bytes);
     mk_wipe(&inputs, sizeof inputs);
 }
@@ -105,8 +83,8 @@ void gw_schedule_seal(const mk_edhoc *edhoc, mk_edhoc_stage stage, uint8_t *text
 motekey_status gw_schedule_open(const mk_edhoc *edhoc, mk_edhoc_stage stage, uint8_t *text,
                                 size_t length, size_t tag_bytes)
 {
-    cipher_inputs inputs;
-    const mk_span aad = prepare_cipher(edhoc, stage, &inputs);
+    mk_edhoc_cipher inputs;
+    const mk_span aad = mk_edhoc_prepare_cipher(edhoc, stage, &inputs);
     const motekey_status status =
         gw_ccm_open(inputs.key, inputs.nonce, aad, text, length, tag_bytes);
     mk_wipe(&inputs, sizeof inputs);

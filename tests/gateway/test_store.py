@@ -5,9 +5,12 @@ import stat
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import select
 
 from motekey.store import schema
+from motekey.store.prepared import Lookup, bulk_insert
 from motekey_common.errors import MotekeyError
+from tests.gateway.initiator import uplink
 from tests.gateway.site import on_both_databases
 
 
@@ -51,3 +54,25 @@ def test_a_damaged_or_missing_store_is_not_replaced(site):
     with pytest.raises(MotekeyError, match="is missing"):
         site.home.open()
     assert not site.store.backend.path.exists()
+
+
+@on_both_databases
+def test_rows_that_go_in_together_come_back_unchanged(site):
+    texts = ["", "NULL", 'a"b\\', "{,}", " %s ", "\\x00", "é\n'"]
+    rows = [
+        {"at": -(2**63) + n, "event": text, "device": None, "kid": text.encode() if n else None}
+        | {"reason": text, "source": text}
+        for n, text in enumerate(texts)
+    ]
+    columns = select(*(schema.refusals.c[name] for name in rows[0])).order_by(schema.refusals.c.id)
+    with site.store.write() as connection:
+        bulk_insert(schema.refusals).apply(connection, rows)
+        found = Lookup(columns, schema.refusals.c.event).rows(connection, texts)
+    assert found == [tuple(row.values()) for row in rows]
+
+
+@on_both_databases
+def test_a_reading_that_one_batch_brings_twice_is_stored_once_and_in_order(site):
+    client = site.connect()
+    assert all(site.send_all([client.request(uplink(number)) for number in (2, 0, 2, 1, 2)]))
+    assert site.numbers() == [2, 0, 1]

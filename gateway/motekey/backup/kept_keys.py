@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 
 from motekey.store.kept_keys import place
 from motekey.store.schema import kept_keys, key_policies
-from motekey.store.transfers import insert_new
+from motekey.store.upserts import insert_new
 from motekey.store.vault import DamagedSecretError, Vault
 
 

@@ -20,7 +20,6 @@ from sqlalchemy import (
     select,
     update,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 
 from motekey.backup import kept_keys
 from motekey.backup.archive import Row
@@ -29,6 +28,7 @@ from motekey.fleet import ageing
 from motekey.fleet.damage import tolerating_bad_text
 from motekey.store import counters, drops, schema, updates
 from motekey.store.schema import audit, commands, devices, former_keys, gateway_keys, readings
+from motekey.store.upserts import insert_new
 from motekey.store.vault import Vault, gateway_key_place
 from motekey_common.errors import MotekeyError
 
@@ -95,11 +95,7 @@ class Merge:
         return rows
 
     def _add_missing(self, table: Table, rows: list[Row]) -> None:
-        if rows:
-            on_sqlite = self._connection.dialect.name == "sqlite"
-            new = sqlite.insert(table) if on_sqlite else postgresql.insert(table)
-            statement = new.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
-            self.added[table.name] += self._connection.execute(statement, rows).rowcount
+        self.added[table.name] += insert_new(self._connection, table, rows)
 
     def _gateway_keys(self, rows: list[Row]) -> None:
         for row in rows:

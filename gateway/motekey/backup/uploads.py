@@ -9,7 +9,7 @@ from motekey.fleet import damage
 from motekey.fleet.uploads import WHOLE_ROWS, OnDamage, damage_of
 from motekey.store.backend import Backend
 from motekey.store.schema import cursors, uploads
-from motekey.store.transfers import insert_new
+from motekey.store.upserts import insert_new
 
 _CHUNK_ROWS = 50  # of up to 128 KB of hex each
 

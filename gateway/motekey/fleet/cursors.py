@@ -1,10 +1,10 @@
 """A reader's durable place in the readings and uploads, which commit in the order of their ids."""
 
 from sqlalchemy import delete, func, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 
 from motekey.store.database import Store
 from motekey.store.schema import cursors
+from motekey.store.upserts import upsert
 
 
 def position(store: Store, name: str) -> int:
@@ -29,8 +29,7 @@ def advance_in_uploads(store: Store, name: str, upload_id: int) -> None:
 def advance(store: Store, name: str, reading_id: int) -> None:
     """Never moves back."""
     with store.write_shared() as connection:
-        on_sqlite = connection.dialect.name == "sqlite"
-        new = sqlite.insert(cursors) if on_sqlite else postgresql.insert(cursors)
+        new = upsert(connection.dialect, cursors)
         connection.execute(
             new.values(name=name, position=reading_id).on_conflict_do_update(
                 index_elements=["name"],

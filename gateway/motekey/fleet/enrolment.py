@@ -23,7 +23,7 @@ from motekey.fleet.suites import P256, SIGNATURE, Suite, check_fits_node
 from motekey.settings import Settings
 from motekey.store import hiding, reservation
 from motekey.store.database import Store
-from motekey.store.prepared import Change
+from motekey.store.prepared import bulk_insert
 from motekey.store.schema import devices, former_keys, gateway_keys, sessions
 from motekey_common.errors import UsageError
 from motekey_fw.boards import Board, board_named
@@ -31,7 +31,7 @@ from motekey_fw.boards import Board, board_named
 _LOCAL_BIT, _GROUP_BIT = 0x02, 0x01
 _EUI64_EXAMPLE = "00:12:4b:00:01:02:03:04"
 _LOOKUPS_AT_ONCE = 1000
-_INSERT = Change(insert(devices))
+_INSERT = bulk_insert(devices)
 _OWNERS = f"SELECT * FROM (SELECT * FROM devices WHERE {hiding.outside_reservation('id')}) AS d"
 _REPLACED = "SELECT f.public_key, d.name FROM former_keys f JOIN devices d ON d.id = f.device_id"
 _BARRED = "SELECT public_key, name FROM barred_keys"

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, FromClause, delete, func, select, true
-from sqlalchemy.dialects import postgresql, sqlite
 
 from motekey import durations, times
 from motekey.errors import GatewayError
@@ -19,6 +18,7 @@ from motekey.fleet import ageing, audit, upload_retention
 from motekey.store import counters
 from motekey.store.database import Store, StoreError
 from motekey.store.schema import broker_commands, cursors, pruned_readings, readings, told
+from motekey.store.upserts import upsert
 from motekey_common.errors import UsageError
 
 SHORTEST_S = 3600
@@ -149,8 +149,7 @@ def _leave_marks(connection: Connection, rows: Sequence[Any]) -> None:
             highest[device_id, epoch] = max(sequence, highest.get((device_id, epoch), 0))
     if not highest:
         return
-    on_sqlite = connection.dialect.name == "sqlite"
-    new = sqlite.insert(pruned_readings) if on_sqlite else postgresql.insert(pruned_readings)
+    new = upsert(connection.dialect, pruned_readings)
     connection.execute(
         new.on_conflict_do_update(
             index_elements=["device_id", "epoch"],

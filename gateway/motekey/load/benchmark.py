@@ -14,6 +14,7 @@ from motekey.fleet import readings, sessions
 from motekey.fleet.suites import SIGNATURE, STATIC_DH
 from motekey.load import openssl_speed
 from motekey.load.client import Handshake, Session
+from motekey.load.database import Database
 from motekey.load.planting import plant
 from motekey.load.servers import AIOCOAP_SESSIONS, Aiocoap, Gateway, Server
 from motekey.wire.motekey_pb2 import Reading, Uplink, Value
@@ -138,8 +139,6 @@ def run(
         sizes = sorted({min(BASELINE_SESSIONS, session_count), session_count})
         sites: list[tuple[int, Database | None]] = [(size, None) for size in sizes]
         if database_url is not None:
-            from motekey.load.database import Database  # psycopg is slow to import
-
             sites.append((session_count, Database(stack, database_url)))
         subjects, speed = [], openssl_speed.Speed()
         burst = max(window, AIOCOAP_SESSIONS)

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from motekey.errors import GatewayError
 from motekey.fleet import credentials, enrolment, keys
@@ -16,11 +15,9 @@ from motekey.fleet.suites import P256, STATIC_DH
 from motekey.home import Home
 from motekey.load import cpu
 from motekey.load.client import Handshake
+from motekey.load.database import Database
 from motekey.load.link import HOST, Link
 from motekey.settings import Settings
-
-if TYPE_CHECKING:
-    from motekey.load.database import Database
 
 AIOCOAP_SESSIONS = 48
 
@@ -74,7 +71,7 @@ def _key_pairs(names: Sequence[str]) -> list[KeyPair]:
 class Gateway(Server):
     """`motekey gateway run` on a new site."""
 
-    def __init__(self, stack: ExitStack, folder: Path, database: "Database | None" = None) -> None:
+    def __init__(self, stack: ExitStack, folder: Path, database: Database | None = None) -> None:
         self.database = database
         home = Home(folder)
         home.create(Settings(database=database.url if database else None))

@@ -1,6 +1,6 @@
 """What the requests of one transaction share."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from motekey.fleet.keys import Keyring
@@ -10,12 +10,12 @@ from motekey.service.quota import Allowances
 from motekey.store.ledger import Ledger
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Batch:
     ledger: Ledger
     keyring: Keyring
     policy: Policy
     log: EventLog
     # Enters the gateway's counts once the transaction has committed.
-    tally: Counter[str] = field(default_factory=Counter)
+    tally: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     allowances: Allowances = field(default_factory=Allowances)

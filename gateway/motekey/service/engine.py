@@ -33,7 +33,7 @@ _LOOPBACK = ("127.0.0.1", "::1")
 _REMOTE_TRIAL_PERIOD_S = 30.0
 
 
-@dataclass
+@dataclass(slots=True)
 class _Work:
     """The requests of a batch that need the store."""
 
@@ -137,8 +137,8 @@ class Engine:
                 self._read_keys()
             if work.message_1s:
                 self._responder.answer_message_1s(work.message_1s, now)
-            if work.in_session:
-                self._announce(self._transact(work.in_session, now))
+            if work.in_session and (established := self._transact(work.in_session, now)):
+                self._announce(established)
         except StoreError as error:
             # Silence brings a retransmission. A protected error would spend the response's nonce.
             self.store_failed(error, now, of_batch=True)
@@ -153,7 +153,8 @@ class Engine:
             exchange.reply = Reply(coap.CONTENT if self.store_ok else coap.UNAVAILABLE)
         for exchange in work.discoveries:
             exchange.reply = resources.discovery(exchange.request, *self._keyring.advertised())
-        self._cut_into_blocks(work, now)
+        if work.in_blocks or work.message_1s:
+            self._cut_into_blocks(work, now)
         return self._encode(datagrams, exchanges, now)
 
     def store_failed(self, error: StoreError, now: float, of_batch: bool = False) -> None:
@@ -256,16 +257,24 @@ class Engine:
             self._allowances.begin(ledger.now)
             policy = renewal.read(connection)
             batch = Batch(ledger, self._keyring, policy, self.log, allowances=self._allowances)
-            message_3s = [e for e in exchanges if e.message_3 is not None]
-            established = self._responder.finish(message_3s, ledger)
-            protected.serve([e for e in exchanges if e.reply is None], batch)
+            established = []
+            if message_3s := [e for e in exchanges if e.message_3 is not None]:
+                established = self._responder.finish(message_3s, ledger)
+                exchanges = [e for e in exchanges if e.reply is None]
+            protected.serve(exchanges, batch)
             ledger.save()
         self._allowances.commit()
         if ledger.readings or ledger.transfers.finished:
             self.store_ok = True
             self._housekeeper.note_readings_stored()
-        self.tally.update(batch.tally, batches=1, readings=len(ledger.readings))
-        self.tally.update(commands_sent=len(ledger.mailbox.sent), uploads=ledger.transfers.finished)
+        for name, count in (
+            *batch.tally.items(),
+            ("batches", 1),
+            ("readings", len(ledger.readings)),
+            ("commands_sent", len(ledger.mailbox.sent)),
+            ("uploads", ledger.transfers.finished),
+        ):
+            self.tally[name] += count
         return established
 
     def _announce(self, established: Sequence[Established]) -> None:

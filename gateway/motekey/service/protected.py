@@ -36,7 +36,8 @@ def serve(exchanges: Sequence[Exchange], batch: Batch) -> None:
             unknown.append(exchange)
         else:
             known.append((exchange, session, exchange.ciphertext or b""))
-    clones.watch(unknown, batch)
+    if unknown:
+        clones.watch(unknown, batch)
     opened = _native.unprotect([(s.secrets, e.request.partial_iv, text) for e, s, text in known])
 
     fresh: list[tuple[Exchange, Session, bytes]] = []

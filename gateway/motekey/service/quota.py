@@ -4,7 +4,6 @@ A device may use a whole hour's quota at once, and earns it back evenly. The acc
 device's, so a new session changes nothing. It is kept in memory, so it costs the store no write.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -34,25 +33,25 @@ class _Account:
     """What each device has used of one resource, and not yet earned back."""
 
     def __init__(self, per_period: int, unit: str) -> None:
-        self.in_batch: Counter[int] = Counter()
+        self.in_batch: dict[int, int] = {}
         self._per_period = per_period
         self._limit = f"{per_period} {unit} an hour"
         # When each device will owe nothing, in milliseconds times `per_period`, which is exact.
         self._clear_at: dict[int, int] = {}
 
-    def _debt(self, device_id: int, now_ms: int) -> int:
-        earlier = max(0, self._clear_at.get(device_id, 0) - now_ms * self._per_period)
-        return earlier + self.in_batch.get(device_id, 0) * _PERIOD_MS
-
     def excess(self, device_id: int, now_ms: int) -> Excess | None:
-        over = self._debt(device_id, now_ms) - self._per_period * _PERIOD_MS
+        earlier = self._clear_at.get(device_id, 0) - now_ms * self._per_period
+        over = (self.in_batch.get(device_id, 0) - self._per_period) * _PERIOD_MS
+        if earlier > 0:
+            over += earlier
         if over < 0:
             return None
         return Excess(self._limit, min(_PERIOD_S, over // (1000 * self._per_period) + 1))
 
     def commit(self, now_ms: int) -> None:
-        for device_id in self.in_batch:
-            self._clear_at[device_id] = now_ms * self._per_period + self._debt(device_id, now_ms)
+        now, clear_at = now_ms * self._per_period, self._clear_at
+        for device_id, used in self.in_batch.items():
+            clear_at[device_id] = max(now, clear_at.get(device_id, 0)) + used * _PERIOD_MS
 
     def forget_cleared(self, now_ms: int) -> None:
         now = now_ms * self._per_period
@@ -91,8 +90,9 @@ class Allowances:
         return None
 
     def charge(self, device_id: int, readings: int, payload_bytes: int = 0) -> None:
-        self._readings.in_batch[device_id] += readings
-        self._bytes.in_batch[device_id] += payload_bytes
+        counts, sizes = self._readings.in_batch, self._bytes.in_batch
+        counts[device_id] = counts.get(device_id, 0) + readings
+        sizes[device_id] = sizes.get(device_id, 0) + payload_bytes
 
     def commit(self) -> None:
         self._readings.commit(self._now_ms)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from google.protobuf.message import DecodeError
 
@@ -21,7 +22,7 @@ _EXPONENTS = range(-128, 128)
 # How far a node's idea of the time may run ahead: a stale response, and its crystal's drift.
 _CLOCK_SLACK_MS = 120_000
 _DRIFT_MS_PER_S = 1
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
+_NAMES_REMEMBERED = 1024
 
 
 class BadUplinkError(Exception):
@@ -133,14 +134,19 @@ def _time_of(reading: Reading, uplink: Uplink, now: int) -> tuple[int, bool]:
     return min(claimed, latest), False
 
 
+@lru_cache(_NAMES_REMEMBERED)
+def _json_key(name: str) -> str | None:
+    return json.dumps(name) if _VALUE_NAME.fullmatch(name) else None
+
+
 def _values_json(named_mantissas: Iterable[tuple[Value, int]]) -> str:
-    values: dict[str, float] = {}
+    members: dict[str, str] = {}
     for value, mantissa in named_mantissas:
-        name, exponent = value.name, value.exponent
-        if not _VALUE_NAME.fullmatch(name) or name in values:
+        key, exponent = _json_key(value.name), value.exponent
+        if key is None or key in members:
             raise BadUplinkError("a value's name is repeated, or not 1 to 15 ASCII characters")
         if exponent not in _EXPONENTS:
             raise BadUplinkError("a value's exponent is out of range")
         # A double holds the mantissa's ten digits, so it prints as the decimal that was sent.
-        values[name] = float(f"{mantissa}e{exponent}") if exponent else mantissa
-    return _to_json(values)
+        members[key] = f"{key}:{float(f'{mantissa}e{exponent}') if exponent else mantissa!r}"
+    return "{" + ",".join(members.values()) + "}"

@@ -1,5 +1,6 @@
 """Opens the store, brings its schema up to date, and hands out transactions."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
@@ -46,6 +47,9 @@ class Store:
         self.label = backend.label
         self.master_key = master_key
         self.engine = backend.engine()
+        self._driver_error = self.engine.dialect.loaded_dbapi.Error
+        # A shared write leaves its connection here, to spare each batch a trip through the pool.
+        self._spare: deque[Connection] = deque()
         try:
             if self._revision() != schema.REVISION:
                 self._migrate()
@@ -60,6 +64,8 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        while self._spare:
+            self._spare.pop().close()
         self.engine.dispose()
         self.backend.close()
 
@@ -84,20 +90,31 @@ class Store:
 
     @contextmanager
     def _transaction(self, access: Access) -> Iterator[Connection]:
-        driver_error = self.engine.dialect.loaded_dbapi.Error
         try:
-            with self.engine.connect() as connection:
-                try:
-                    with self.backend.guard(connection, access):
-                        self._begin(connection, access)
-                        yield connection
-                        self._commit(connection)
-                except (DBAPIError, driver_error):
-                    connection.invalidate()  # it may have hung up, or lead to a standby by now
-                    raise
-        except (DBAPIError, driver_error) as error:
+            connection = self._connection()
+            try:
+                with self.backend.guard(connection, access):
+                    self._begin(connection, access)
+                    yield connection
+                    self._commit(connection)
+            except BaseException as error:
+                with connection:
+                    if isinstance(error, (DBAPIError, self._driver_error)):
+                        connection.invalidate()  # it may have hung up, or lead to a standby by now
+                raise
+            if access is Access.SHARED and not self._spare:
+                self._spare.append(connection)
+            else:
+                connection.close()
+        except (DBAPIError, self._driver_error) as error:
             cause = self.backend.describe(getattr(error, "orig", error))
             raise StoreError(f"the store {self.label} failed: {cause}") from None
+
+    def _connection(self) -> Connection:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return self.engine.connect()
 
     def _begin(self, connection: Connection, access: Access) -> None:
         try:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from sqlalchemy import BigInteger, Connection, cast, func, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from motekey.store.schema import devices, dropped_readings
+from motekey.store.upserts import upsert
 
 OF_DEVICE = (
     select(cast(func.coalesce(func.sum(dropped_readings.c.total), 0), BigInteger))
@@ -13,25 +13,19 @@ OF_DEVICE = (
     .scalar_subquery()
 )
 
-_RAISE = {
-    name: new.on_conflict_do_update(
+
+def of_site(connection: Connection) -> int:
+    return int(connection.scalar(select(func.sum(dropped_readings.c.total))) or 0)
+
+
+def raise_totals(connection: Connection, rows: Sequence[Mapping[str, object]]) -> None:
+    new = upsert(connection.dialect, dropped_readings)
+    raised = new.on_conflict_do_update(
         index_elements=["device_id", "epoch"],
         set_={"total": new.excluded.total},
         where=dropped_readings.c.total < new.excluded.total,
     )
-    for name, new in (
-        ("sqlite", sqlite.insert(dropped_readings)),
-        ("postgresql", postgresql.insert(dropped_readings)),
-    )
-}
-
-
-def raise_totals(connection: Connection, rows: Sequence[Mapping[str, object]]) -> None:
-    connection.execute(_RAISE[connection.dialect.name], rows)
-
-
-def of_site(connection: Connection) -> int:
-    return int(connection.scalar(select(func.sum(dropped_readings.c.total))) or 0)
+    connection.execute(raised, rows)
 
 
 class Drops:

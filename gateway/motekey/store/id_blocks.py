@@ -4,8 +4,10 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    ClauseElement,
     ColumnElement,
     Connection,
+    Dialect,
     Select,
     bindparam,
     delete,
@@ -13,10 +15,10 @@ from sqlalchemy import (
     select,
     union_all,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 
 from motekey.store.prepared import Query
 from motekey.store.schema import devices, id_leases, resting_ids, sessions, superseded_sessions
+from motekey.store.upserts import upsert
 
 # A lease that reaches further was written under a wrong clock.
 _LONGEST_LEASE_MS = 2 * 86_400_000
@@ -33,8 +35,12 @@ _TAKEN = Query(
         .where(resting_ids.c.handshakes == devices.c.handshakes),
     )
 )
-_LEASE = {
-    name: Query(
+
+
+@Query
+def _take_lease(dialect: Dialect) -> ClauseElement:
+    new = upsert(dialect, id_leases)
+    return (
         new.values({column: bindparam(column) for column in ("first", "holder", "until")})
         .on_conflict_do_update(
             index_elements=["first"],
@@ -44,11 +50,6 @@ _LEASE = {
         )
         .returning(id_leases.c.first)
     )
-    for name, new in (
-        ("sqlite", sqlite.insert(id_leases)),
-        ("postgresql", postgresql.insert(id_leases)),
-    )
-}
 
 
 def taken(connection: Connection, ids: range) -> set[int]:
@@ -58,9 +59,8 @@ def taken(connection: Connection, ids: range) -> set[int]:
 
 def lease(connection: Connection, block: range, holder: bytes, now: int, until: int) -> bool:
     """False if another gateway holds the block."""
-    lease = _LEASE[connection.dialect.name]
     terms = {"holder": holder, "until": until, "now": now, "horizon": now + _LONGEST_LEASE_MS}
-    return bool(lease.rows(connection, first=block[0], **terms))
+    return bool(_take_lease.rows(connection, first=block[0], **terms))
 
 
 def rest(connection: Connection, which: ColumnElement[bool], now: int) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select
 from motekey import _native
 from motekey.store.prepared import Lookup
 from motekey.store.schema import kept_keys, key_policies
-from motekey.store.transfers import insert_new
+from motekey.store.upserts import insert_new
 from motekey.store.vault import DamagedSecretError, Vault
 
 SESSIONS_MAX = 4096  # for one device; the oldest go first

@@ -4,19 +4,28 @@ Nothing is cached between batches. That is what lets a revocation hold at once, 
 nothing, and gateways share a store. Rows are locked in order of id, sessions before devices.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple, TypedDict
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, literal_column, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import (
+    ClauseElement,
+    Connection,
+    Dialect,
+    bindparam,
+    delete,
+    literal_column,
+    select,
+    true,
+    update,
+)
 
 from motekey.store import kept_keys, superseded
 from motekey.store.database import Store
 from motekey.store.drops import Drops
 from motekey.store.mailbox import Mailbox
-from motekey.store.prepared import Change, Lookup
+from motekey.store.prepared import BulkChange, Change, Given, Lookup, bulk_insert, bulk_update
 from motekey.store.schema import (
     barred_keys,
     devices,
@@ -27,6 +36,7 @@ from motekey.store.schema import (
 )
 from motekey.store.transfers import Transfers
 from motekey.store.updates import Updates
+from motekey.store.upserts import upsert
 from motekey.store.vault import DamagedSecretError, session_place
 
 
@@ -101,34 +111,46 @@ _FORMER_OWNERS = Lookup(
     select(former_keys.c.kid, devices.c.name).join_from(former_keys, devices), former_keys.c.kid
 )
 _REMOVED_OWNERS = Lookup(select(barred_keys.c.kid, barred_keys.c.name), barred_keys.c.kid)
-_INSERT_SESSION = Change(insert(sessions))
-_UPDATE_SESSION = Change(update(sessions).where(sessions.c.id == bindparam("session")))
+_INSERT_SESSIONS = bulk_insert(sessions)
+_UPDATE_SESSIONS = bulk_update(sessions)
+_UPDATE_DEVICES = bulk_update(devices)
 _UPDATE_DEVICE = Change(update(devices).where(devices.c.id == bindparam("device")))
 _EARLIER = sessions.c.device_id == bindparam("device"), sessions.c.ordinal < bindparam("before")
 _END_EARLIER = Change(delete(sessions).where(*_EARLIER))
 _END_EARLIER_UNCONFIRMED = Change(delete(sessions).where(*_EARLIER, ~sessions.c.confirmed))
 _READING_ID = ["device_id", "epoch", "sequence"]
-_COUNT_REPEAT = {"resent": readings.c.resent + literal_column("1")}
-_GIVEN = {name: bindparam(name, type_=readings.c[name].type) for name in NewReading.__annotations__}
-# A reading that retention has removed was stored once already.
-_UNLESS_PRUNED = select(*_GIVEN.values()).where(
-    ~exists().where(
-        pruned_readings.c.device_id == _GIVEN["device_id"],
-        pruned_readings.c.epoch == _GIVEN["epoch"],
-        pruned_readings.c.sequence >= _GIVEN["sequence"],
+_ID_OF_READING = itemgetter(*_READING_ID)
+
+
+def _insert_readings(dialect: Dialect, given: Given) -> ClauseElement:
+    # A reading that retention has removed was stored once already. Unlike a join, a subquery
+    # cannot change the order of the rows, which is that of their ids.
+    was_pruned = select(pruned_readings.c.sequence >= given["sequence"]).where(
+        pruned_readings.c.device_id == given["device_id"], pruned_readings.c.epoch == given["epoch"]
     )
-)
-_INSERT_READING = {
-    name: Change(
-        new.from_select(list(_GIVEN), _UNLESS_PRUNED).on_conflict_do_update(
-            index_elements=_READING_ID, set_=_COUNT_REPEAT
+    rows = select(*given.values()).where(was_pruned.scalar_subquery().is_not(true()))
+    return (
+        upsert(dialect, readings)
+        .from_select([*given], rows)
+        .on_conflict_do_update(
+            index_elements=_READING_ID, set_={"resent": readings.c.resent + literal_column("1")}
         )
     )
-    for name, new in (
-        ("sqlite", sqlite.insert(readings)),
-        ("postgresql", postgresql.insert(readings)),
-    )
-}
+
+
+_INSERT_READINGS = BulkChange(readings, _insert_readings)
+
+
+def _without_repeats(rows: list[NewReading]) -> Iterator[list[NewReading]]:
+    """In order, cut wherever a reading comes again."""
+    start, seen = 0, set[object]()
+    for index, row in enumerate(rows):
+        if row["epoch"] is not None:
+            if (identity := _ID_OF_READING(row)) in seen:
+                yield rows[start:index]
+                start, seen = index, set()
+            seen.add(identity)
+    yield rows[start:]
 
 
 def _highest(limits: Iterable[tuple[int, int]]) -> dict[int, int]:
@@ -150,7 +172,7 @@ class Ledger:
         self.damaged: list[Session] = []
         for row in _LOCK_SESSIONS.rows(connection, session_ids):
             self._unseal(Session(*row))
-        self.mailbox = Mailbox(connection, (s.device_id for s in self.sessions.values()), now)
+        self.mailbox = Mailbox(connection, [s.device_id for s in self.sessions.values()], now)
         self.readings: list[NewReading] = []
         self.drops = Drops(connection)
         self.transfers = Transfers(connection, now)
@@ -190,7 +212,7 @@ class Ledger:
         earlier = self._handshakes.get(device.id)
         ordinal = (earlier["handshakes"] if earlier else device.handshakes) + 1
         self._handshakes[device.id] = {
-            "device": device.id,
+            "id": device.id,
             "handshakes": ordinal,
             "gateway_key_id": gateway_key_id,
         }
@@ -216,20 +238,24 @@ class Ledger:
         self._key_changes.append({"device": session.device_id, "gateway_key_id": key_id})
 
     def save(self) -> None:
-        self._each(_INSERT_SESSION, [self._whole_row(session) for session in self._new.values()])
-        self._each(_UPDATE_SESSION, [self._changes(session) for session in self._used.values()])
-        self._each(_UPDATE_DEVICE, list(self._handshakes.values()))
-        for column in ("offered_key_id", "gateway_key_id"):
-            self._each(_UPDATE_DEVICE, [row for row in self._key_changes if column in row])
+        connection = self.connection
+        if self._new:
+            _INSERT_SESSIONS.apply(connection, [*map(self._whole_row, self._new.values())])
+            _UPDATE_DEVICES.apply(connection, [*self._handshakes.values()])
+            kept_keys.keep(connection, self.vault, self._new.values())
+        _UPDATE_SESSIONS.apply(connection, [*map(self._changes, self._used.values())])
+        if self._key_changes:
+            for column in ("offered_key_id", "gateway_key_id"):
+                _UPDATE_DEVICE.apply(connection, [r for r in self._key_changes if column in r])
         self.mailbox.save()
         self.drops.save()
-        if self._new:
-            kept_keys.keep(self.connection, self.vault, self._new.values())
-        self._end_superseded()
+        if self._new or self._confirmed:
+            self._end_superseded()
         if self.readings or self.transfers.finished:
             # Last, because gateways take turns from here to their commits.
-            self._store.backend.order_readings(self.connection)
-            self._each(_INSERT_READING[self.connection.dialect.name], self.readings)
+            self._store.backend.order_readings(connection)
+            for rows in _without_repeats(self.readings):
+                _INSERT_READINGS.apply(connection, rows)
             self.transfers.save()
 
     def _end_superseded(self) -> None:
@@ -244,16 +270,17 @@ class Ledger:
             (_END_EARLIER, before),
             (_END_EARLIER_UNCONFIRMED, unconfirmed_before),
         ):
-            self._each(change, [{"device": d, "before": limit} for d, limit in limits.items()])
+            change.apply(self.connection, [{"device": d, "before": n} for d, n in limits.items()])
 
     def _whole_row(self, session: Session) -> dict[str, object]:
         row = dict(zip(_SESSION_FIELDS, _SESSION_VALUES(session), strict=True))
         sealed = self.vault.seal(session.secrets, session_place(session.id, session.device_id))
-        return row | {"secrets": sealed, "last_seen": self.now}
+        row["secrets"], row["last_seen"] = sealed, self.now
+        return row
 
     def _changes(self, session: Session) -> dict[str, object]:
         return {
-            "session": session.id,
+            "id": session.id,
             "gateway_key_id": session.gateway_key_id,
             "requests": session.requests,
             "confirmed": session.confirmed,
@@ -263,6 +290,3 @@ class Ledger:
             "responses": session.responses,
             "shorthand": session.shorthand,
         }
-
-    def _each(self, change: Change, rows: Sequence[Mapping[str, object]]) -> None:
-        change.apply(self.connection, rows)

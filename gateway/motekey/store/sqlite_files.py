@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from motekey import _native
+
 _LINEAGE = """
     SELECT (SELECT id FROM site),
         coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'readings'), 0)
@@ -29,29 +31,33 @@ class OpenFiles:
 
     def __init__(self, files: Sequence[Path]) -> None:
         self._database = files[0]
-        self._first = {str(file): file.stat() for file in files}
-        self._seen = self._first[str(self._database)]
+        self._name, self._log, self._index = map(os.fsencode, files)
+        self._seen = self._database.stat()
+        self._first = {name: _native.file_identity(name)[:2] for name in map(os.fsencode, files)}
         self._lineage = self._read_lineage()
         self.log_bytes = 0
 
     def check(self) -> None:
-        found = []
-        for file, first in self._first.items():
-            try:
-                found.append(now := os.stat(file))  # noqa: PTH116 (twice a batch, and faster)
-            except OSError:
-                raise DisplacedError(file, "deleted") from None
-            if now.st_ino != first.st_ino or now.st_dev != first.st_dev:
-                raise DisplacedError(file, "replaced")
-        database, log, _ = found
-        self.log_bytes = log.st_size
+        name = self._name
+        try:
+            database = os.stat(name)  # noqa: PTH116 (twice a batch, and faster)
+            if (database.st_dev, database.st_ino) != self._first[name]:
+                raise DisplacedError(os.fsdecode(name), "replaced")
+            for name in (self._log, self._index):
+                device, inode, size = _native.file_identity(name)
+                if (device, inode) != self._first[name]:
+                    raise DisplacedError(os.fsdecode(name), "replaced")
+                if name is self._log:
+                    self.log_bytes = size
+        except OSError:
+            raise DisplacedError(os.fsdecode(name), "deleted") from None
         if database.st_ctime_ns != self._seen.st_ctime_ns:
             self._check_content(database)
 
     def only_log_is_gone(self) -> bool:
-        database, log, _ = map(Path, self._first)
+        log = Path(os.fsdecode(self._log))
         try:
-            return os.path.samestat(database.stat(), self._seen) and not log.exists()
+            return os.path.samestat(self._database.stat(), self._seen) and not log.exists()
         except OSError:
             return False
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import ClauseElement, ColumnElement, Connection, Dialect, select
 
 from motekey.store.prepared import Change, Lookup
 from motekey.store.schema import devices, sessions, superseded_sessions
+from motekey.store.upserts import upsert
 
 _LEAST_KEPT_S = 3600
 _INTERVALS_KEPT = 3
@@ -41,18 +41,15 @@ _OF_DEVICES = Lookup(
 _BY_ID = Lookup(
     select(*(superseded_sessions.c[name] for name in Superseded._fields)), superseded_sessions.c.id
 )
-_PUT = {
-    name: Change(
-        new.on_conflict_do_update(
-            index_elements=["device_id", "slot"],
-            set_={column: new.excluded[column] for column in Superseded._fields},
-        )
+
+
+@Change
+def _put(dialect: Dialect) -> ClauseElement:
+    new = upsert(dialect, superseded_sessions)
+    return new.on_conflict_do_update(
+        index_elements=["device_id", "slot"],
+        set_={column: new.excluded[column] for column in Superseded._fields},
     )
-    for name, new in (
-        ("sqlite", sqlite.insert(superseded_sessions)),
-        ("postgresql", postgresql.insert(superseded_sessions)),
-    )
-}
 
 
 def _slot(ordinal: int) -> int:
@@ -76,7 +73,7 @@ def keep(
             rows.append(
                 Superseded(number, device, _slot(ordinal), ordinal, secrets, highest, until)
             )
-    _PUT[connection.dialect.name].apply(connection, [row._asdict() for row in rows])
+    _put.apply(connection, [row._asdict() for row in rows])
 
 
 def find(connection: Connection, ids: Collection[int], now: int) -> dict[int, Superseded]:

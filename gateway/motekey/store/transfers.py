@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, Table, delete, exists, func, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Select, delete, exists, func, select
 
 from motekey.store.database import Store
 from motekey.store.schema import pruned_uploads, uploads
 from motekey.store.schema import transfer_blocks as blocks
+from motekey.store.upserts import insert_new
 
 OPEN_MAX = 4  # for one device; another pushes out the one that has rested longest
 LIFETIME_S = 7 * 86400  # from a transfer's first block
@@ -20,14 +20,6 @@ _BLOCK_MAX = 1280
 class Transfer(NamedTuple):
     device_id: int
     token: bytes
-
-
-def insert_new(connection: Connection, table: Table, rows: list[dict[str, object]]) -> int:
-    """Passes over the rows that are there already. Gives how many it added."""
-    on_sqlite = connection.dialect.name == "sqlite"
-    new = sqlite.insert(table) if on_sqlite else postgresql.insert(table)
-    statement = new.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
-    return connection.execute(statement, rows).rowcount
 
 
 def _of(query: Select[*tuple[Any, ...]], transfer: Transfer) -> Select[*tuple[Any, ...]]:
@@ -115,6 +107,8 @@ class Transfers:
         self._finished[transfer] = name, session, content
 
     def save(self) -> None:
+        if not self._finished:
+            return
         rows = [
             {
                 **transfer._asdict(),
@@ -127,8 +121,7 @@ class Transfers:
             }
             for transfer, (name, session, content) in self._finished.items()
         ]
-        if rows:
-            insert_new(self._connection, uploads, rows)
+        insert_new(self._connection, uploads, rows)
 
 
 def sweep(store: Store, now: int) -> int:

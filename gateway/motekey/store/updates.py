@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 
 from motekey.store.schema import device_firmware, devices, sessions, update_parts, updates
+from motekey.store.upserts import upsert
 
 # An update's states, in order. Until it is `INSTALLING`, it can be cancelled.
 WAITING, DOWNLOADING, INSTALLING, ON_TRIAL = "waiting", "downloading", "installing", "on-trial"
@@ -63,9 +63,10 @@ class Updates:
         return bytes(content[start : start + length])
 
     def note_report(self, session_id: int, device_id: int, **columns: object) -> None:
-        database = sqlite if self._connection.dialect.name == "sqlite" else postgresql
         columns["reported_at"] = self._now
-        new = database.insert(device_firmware).values(device_id=device_id, **columns)
+        new = upsert(self._connection.dialect, device_firmware).values(
+            device_id=device_id, **columns
+        )
         self._connection.execute(
             new.on_conflict_do_update(index_elements=["device_id"], set_=columns)
         )

@@ -199,14 +199,8 @@ void mk_edhoc_crypt_2(const mk_edhoc *edhoc, uint8_t *text, size_t length)
     kdf_xor(text, length, &edhoc->prk, KEYSTREAM_2, info, 1);
 }
 
-typedef struct {
-    uint8_t key[MK_CCM_KEY_BYTES];
-    uint8_t nonce[MK_CCM_NONCE_BYTES];
-    uint8_t aad[MK_ENCRYPT0_OVERHEAD + MK_SHA256_BYTES];
-} cipher_inputs;
-
-/* Returns the additional data. */
-static mk_span prepare_cipher(const mk_edhoc *edhoc, mk_edhoc_stage stage, cipher_inputs *inputs)
+mk_span mk_edhoc_prepare_cipher(const mk_edhoc *edhoc, mk_edhoc_stage stage,
+                                mk_edhoc_cipher *inputs)
 {
     const uint16_t key_label = stage == MK_EDHOC_MESSAGE_3 ? K_3 : K_4;
     mk_writer aad;
@@ -220,8 +214,8 @@ static mk_span prepare_cipher(const mk_edhoc *edhoc, mk_edhoc_stage stage, ciphe
 
 void mk_edhoc_seal(const mk_edhoc *edhoc, mk_edhoc_stage stage, uint8_t *text, size_t length)
 {
-    cipher_inputs inputs;
-    const mk_span aad = prepare_cipher(edhoc, stage, &inputs);
+    mk_edhoc_cipher inputs;
+    const mk_span aad = mk_edhoc_prepare_cipher(edhoc, stage, &inputs);
 
     mk_ccm_seal(inputs.key, inputs.nonce, aad, text, length);
     mk_wipe(&inputs, sizeof inputs);
@@ -230,8 +224,8 @@ void mk_edhoc_seal(const mk_edhoc *edhoc, mk_edhoc_stage stage, uint8_t *text, s
 motekey_status mk_edhoc_open(const mk_edhoc *edhoc, mk_edhoc_stage stage, uint8_t *text,
                              size_t length)
 {
-    cipher_inputs inputs;
-    const mk_span aad = prepare_cipher(edhoc, stage, &inputs);
+    mk_edhoc_cipher inputs;
+    const mk_span aad = mk_edhoc_prepare_cipher(edhoc, stage, &inputs);
     const motekey_status status = mk_ccm_open(inputs.key, inputs.nonce, aad, text, length);
 
     mk_wipe(&inputs, sizeof inputs);

@@ -16,6 +16,7 @@
 #define MK_EDHOC_H
 
 #include "session/edhoc_messages.h"
+#include "session/encrypt0.h"
 #include "sym/ccm.h"
 #include "sym/hmac.h"
 
@@ -47,6 +48,16 @@ void mk_edhoc_authenticate(const mk_edhoc *edhoc, mk_edhoc_stage stage,
 
 /* Turns PLAINTEXT_2 into CIPHERTEXT_2, or back, in place. At most 8,160 bytes. */
 void mk_edhoc_crypt_2(const mk_edhoc *edhoc, uint8_t *text, size_t length);
+
+typedef struct {
+    uint8_t key[MK_CCM_KEY_BYTES];
+    uint8_t nonce[MK_CCM_NONCE_BYTES];
+    uint8_t aad[MK_ENCRYPT0_OVERHEAD + MK_SHA256_BYTES];
+} mk_edhoc_cipher;
+
+/* What protects message 3 or 4. Returns the additional data; the caller wipes `inputs`. */
+mk_span mk_edhoc_prepare_cipher(const mk_edhoc *edhoc, mk_edhoc_stage stage,
+                                mk_edhoc_cipher *inputs);
 
 /* Message 3 or 4, in place; the tag follows the `length` bytes of text. */
 void mk_edhoc_seal(const mk_edhoc *edhoc, mk_edhoc_stage stage, uint8_t *text, size_t length);

@@ -1,0 +1,18 @@
+"""INSERT with ON CONFLICT, which SQLAlchemy spells apart for each database."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import Connection, Dialect, Table
+from sqlalchemy.dialects import postgresql, sqlite
+
+
+def upsert(dialect: Dialect, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def insert_new(connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]) -> int:
+    """Passes over the rows that are there already. Gives how many it added."""
+    if not rows:
+        return 0
+    statement = upsert(connection.dialect, table).on_conflict_do_nothing()
+    return connection.execute(statement.execution_options(preserve_rowcount=True), rows).rowcount
