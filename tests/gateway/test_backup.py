@@ -2,13 +2,16 @@
 
 import gzip
 import shutil
+from collections import Counter
 
 import pytest
 from aiocoap import BAD_REQUEST, CHANGED, UNAUTHORIZED
 from sqlalchemy import select
 
 from motekey.backup import archive
+from motekey.backup.merge import Merge
 from motekey.backup.restore import restore
+from motekey.cli import progress
 from motekey.cli.main import run
 from motekey.fleet import (
     audit,
@@ -18,6 +21,7 @@ from motekey.fleet import (
     devices,
     enrolment,
     readings,
+    removal,
     renewal,
     rotation,
     sessions,
@@ -26,6 +30,7 @@ from motekey.fleet.suites import P256
 from motekey.home import Home
 from motekey.store import schema
 from tests.gateway.initiator import Initiator, uplink
+from tests.gateway.site import on_both_databases
 
 
 def busy(site):
@@ -267,3 +272,44 @@ def test_readings_that_retention_removed_stay_known(any_site):
     restore(site.home, path)
     assert site.post(site.connect(), uplink(3, count=3)) == CHANGED
     assert site.numbers() == [5]
+
+
+@on_both_databases
+def test_a_restore_holds_the_lock_only_for_what_the_store_lacks(site, monkeypatch):
+    client = busy(site)
+    site.post(site.connect("gone"), uplink(0, count=2))
+    path, before = backup(site), contents(site.store)
+    removal.remove(site.store, "gone")
+    merged, take = Counter(), Merge.take
+    monkeypatch.setattr(Merge, "take", lambda *a: (merged.update({a[1]: len(a[2])}), take(*a)))
+    answers = set()
+
+    def meanwhile(stage, *_):
+        if stage == "comparing with the store":
+            answers.add(site.post(client, uplink(0)))
+
+    restore(site.home, path, progress=meanwhile)
+    assert answers == {CHANGED} and contents(site.store) == before
+    assert (merged["devices"], merged["readings"], merged["audit"]) == (1, 2, 0)
+
+
+@on_both_databases
+def test_a_device_that_is_removed_while_the_backup_is_compared_comes_back(site):
+    busy(site)
+    path, before, removed = backup(site), contents(site.store), []
+
+    def meanwhile(stage, *_):
+        if stage == "comparing with the store" and not removed:
+            removed.append(removal.remove(site.store, "node"))
+
+    restore(site.home, path, progress=meanwhile)
+    assert removed and contents(site.store) == before
+
+
+def test_a_long_backup_and_restore_show_their_progress(site, cli, capsys, monkeypatch):
+    busy(site)
+    monkeypatch.setattr(progress, "QUIET_S", 0)
+    monkeypatch.setattr(progress, "_LOG_PERIOD_S", 0)
+    assert run(["backup", "site.gz"]) == run(["restore", "site.gz"]) == 0
+    stages = {line.partition(":")[0] for line in capsys.readouterr().err.splitlines()}
+    assert stages == {"backing up", "checking the backup", "comparing with the store", "restoring"}

@@ -3,6 +3,7 @@
 import gzip
 import hmac
 import json
+import os
 import time
 import zlib
 from collections.abc import Generator, Iterator, Sequence
@@ -19,6 +20,7 @@ from motekey.fleet import audit, damage
 from motekey.fleet.devices import LAST_SEEN
 from motekey.fleet.uploads import OnDamage as OnUploadDamage
 from motekey.fleet.uploads import log_damage as log_upload_damage
+from motekey.progress import Progress, unreported
 from motekey.store import id_blocks, schema
 from motekey.store.database import Store
 from motekey.store.vault import MasterKey, Vault
@@ -145,6 +147,7 @@ def write(
     path: Path,
     on_damage: damage.OnDamage = damage.log_damage,
     on_upload_damage: OnUploadDamage = log_upload_damage,
+    progress: Progress = unreported,
 ) -> dict[str, int]:
     """One consistent moment, taken without holding up a gateway. Gives each table's row count."""
     mac = hmac.new(store.vault.backup_key, digestmod="sha256")
@@ -162,6 +165,7 @@ def write(
             interrupts.check()
 
         put(_header(connection))
+        total = sum(connection.scalar(select(func.count()).select_from(t)) or 0 for t in TABLES)
         for table in TABLES:
             if table is schema.uploads:
                 chunks = uploads.chunks(connection, on_upload_damage)
@@ -171,6 +175,7 @@ def write(
                 for rows in chunks:
                     put(_chunk(table, rows))
                     counts[table.name] += len(rows)
+                    progress("backing up", sum(counts.values()), total)
         packed.write(_line({"hmac": mac.hexdigest()}))
     return counts
 
@@ -183,18 +188,20 @@ def record(store: Store, path: Path) -> None:
 class Archive:
     """A backup whose every byte has been checked."""
 
-    def __init__(self, path: Path, key: MasterKey) -> None:
+    def __init__(self, path: Path, key: MasterKey, progress: Progress = unreported) -> None:
         self._path = path
         with self._opened() as packed:
             self.header = self._parse_header(packed.readline(_LINE_MAX))
         site = self.header.site
         self.vault = Vault.checked(key, site["id"], site["key_check"], f"the backup {path}")
-        for _ in self._lines():
+        for _ in self._lines(progress, "checking the backup"):
             pass
 
-    def chunks(self) -> Iterator[tuple[str, list[Row]]]:
+    def chunks(
+        self, progress: Progress = unreported, stage: str = "restoring"
+    ) -> Iterator[tuple[str, list[Row]]]:
         """Raises at the end if the file has changed meanwhile."""
-        lines = self._lines()
+        lines = self._lines(progress, stage)
         next(lines)
         for line in lines:
             chunk = json.loads(line)
@@ -227,14 +234,16 @@ class Archive:
             pass
         raise self._unusable()
 
-    def _lines(self) -> Iterator[bytes]:
+    def _lines(self, progress: Progress, stage: str) -> Iterator[bytes]:
         mac = hmac.new(self.vault.backup_key, digestmod="sha256")
         with self._opened() as packed:
+            size = os.fstat(packed.fileno()).st_size
             while (line := packed.readline(_LINE_MAX)).endswith(b"\n"):
                 if line.startswith(_END):
                     break
                 mac.update(line)
                 interrupts.check()
+                progress(stage, os.lseek(packed.fileno(), 0, os.SEEK_CUR), size)
                 yield line
             if not hmac.compare_digest(line, _line({"hmac": mac.hexdigest()})) or packed.read(1):
                 raise self._unusable()

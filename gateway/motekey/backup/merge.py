@@ -4,7 +4,7 @@ Row ids are not trusted to agree: the store may have been rolled back, and have 
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from sqlalchemy import (
@@ -87,6 +87,11 @@ class Merge:
             "audit": self._audit,
         }
         mergers[table](self.with_own_device_ids(rows))
+
+    def pass_over(self, device_ids: Collection[int]) -> None:
+        """For devices whose rows are left out, as the store has the same under the same ids."""
+        self._device_ids.update(zip(device_ids, device_ids, strict=True))
+        self._claimed.update(device_ids)
 
     def with_own_device_ids(self, rows: list[Row]) -> list[Row]:
         for row in rows:
@@ -276,7 +281,7 @@ class Merge:
         self._replace_earlier(own.changed_at, rows, own.state != updates.CANCELLED)
 
     def _readings(self, rows: list[Row]) -> None:
-        span = readings.c.id.between(rows[0]["id"], rows[-1]["id"])
+        span = readings.c.id.in_([row["id"] for row in rows])
         columns = (readings.c[name] for name in ("id", *_READING))
         with tolerating_bad_text(self._connection):
             found = self._connection.execute(select(*columns).where(span))

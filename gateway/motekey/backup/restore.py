@@ -1,8 +1,9 @@
 """Brings a backup into a home, whether its store survives, is damaged or is gone."""
 
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,10 +14,12 @@ from motekey import interrupts, times
 from motekey.backup import uploads
 from motekey.backup.archive import Archive
 from motekey.backup.merge import Merge
+from motekey.backup.survey import Survey
 from motekey.errors import GatewayError
 from motekey.fleet import audit, commands, devices, keys, removal
 from motekey.fleet.renewal import Policy
 from motekey.home import KEY_VARIABLE, Home
+from motekey.progress import Progress, unreported
 from motekey.settings import Settings
 from motekey.store import counters, reservation, schema
 from motekey.store.database import Store
@@ -98,9 +101,25 @@ def _assume_newest_keys_offered(connection: Connection) -> None:
     connection.execute(behind.values(offered_key_id=newest))
 
 
-def _merge(store: Store, archive: Archive, set_aside: Path | None) -> Outcome:
+@contextmanager
+def _surveyed(store: Store, archive: Archive, progress: Progress) -> Iterator[Survey | None]:
+    """Only a store that survives can have any of the backup, or be serving its devices."""
+    with ExitStack() as stack:
+        survey = None
+        with store.read() as connection:
+            if _is_survivor(connection, archive):
+                try:
+                    spool = stack.enter_context(tempfile.TemporaryFile())
+                    survey = Survey(connection, archive, spool, progress)
+                except OSError:  # without room there, it only holds the lock for longer
+                    with suppress(OSError):
+                        stack.close()
+        yield survey
+
+
+def _merge(store: Store, archive: Archive, set_aside: Path | None, progress: Progress) -> Outcome:
     made_at = times.from_stored(archive.header.made_at)
-    with store.write() as connection:
+    with _surveyed(store, archive, progress) as survey, store.write() as connection:
         vault = _target_vault(store, connection, archive)
         reservation.cancel(connection)
         survivor = _is_survivor(connection, archive)
@@ -110,7 +129,12 @@ def _merge(store: Store, archive: Archive, set_aside: Path | None) -> Outcome:
         devices.end_sessions(connection, true())
         store.backend.reserve_reading_ids(connection, archive.header.last_reading_id)
         merge = Merge(connection, archive.vault, vault, times.to_stored(time.time()))
-        for table, rows in archive.chunks():
+        if survey and survey.still_holds(connection):
+            merge.pass_over(survey.unchanged_devices)
+            chunks = survey.chunks(progress)
+        else:
+            chunks = archive.chunks(progress)
+        for table, rows in chunks:
             if table == schema.uploads.name:
                 own = merge.with_own_device_ids(rows)
                 merge.added[table] += uploads.merge(connection, store.backend, own)
@@ -137,7 +161,11 @@ def _merge(store: Store, archive: Archive, set_aside: Path | None) -> Outcome:
 
 
 def restore(
-    home: Home, path: Path, key_file: Path | None = None, database: str | None = None
+    home: Home,
+    path: Path,
+    key_file: Path | None = None,
+    database: str | None = None,
+    progress: Progress = unreported,
 ) -> Outcome:
     """All or nothing. `key_file` holds the backup's master key, if that is not the home's."""
     settings = _settings(home, database)
@@ -146,7 +174,7 @@ def restore(
             f"a backup needs its site's master key; give --master-key FILE, or set {KEY_VARIABLE}"
         )
     key = home.master_key(settings) if key_file is None else MasterKey.load(key_file)
-    archive = Archive(path, key)
+    archive = Archive(path, key, progress)
     with (
         interrupts.held(),
         _damage_set_aside(home, settings) as set_aside,
@@ -154,4 +182,4 @@ def restore(
     ):
         if not home.has_master_key(settings):
             home.keep_master_key(settings, key, undo)
-        return _merge(store, archive, set_aside)
+        return _merge(store, archive, set_aside, progress)

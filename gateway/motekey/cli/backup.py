@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from motekey import interrupts, times
-from motekey.cli import common, uploads
+from motekey.cli import common, progress, uploads
 from motekey.cli.readings import warn_of_damage
 from motekey.cli.site import Database
 
@@ -21,7 +21,8 @@ def backup(context: typer.Context, file: File) -> None:
     from motekey.store.database import StoreError
 
     with common.home_of(context).open() as store:
-        counts = archive.write(store, file, warn_of_damage, uploads.warn_of_damage)
+        with progress.shown() as show:
+            counts = archive.write(store, file, warn_of_damage, uploads.warn_of_damage, show)
         try:
             archive.record(store, file)
         except StoreError as error:  # a full disk is just when a backup is wanted
@@ -44,7 +45,8 @@ def restore(
     """Bring back a backup's devices, keys and readings. What the store knows beyond it is kept."""
     from motekey.backup.restore import restore
 
-    outcome = restore(common.home_of(context), file, master_key, database)
+    with progress.shown() as show:
+        outcome = restore(common.home_of(context), file, master_key, database, show)
     made_at = times.iso(outcome.made_at)
     print(f"Brought back {outcome.devices} devices and {outcome.readings} readings of {made_at}.")
     if outcome.uploads:
