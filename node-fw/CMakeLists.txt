@@ -20,7 +20,8 @@ motekey_option(SUITE STRING p256 "The cipher suite of the node's identity")
 motekey_option(METHOD STRING both "The EDHOC methods to include")
 motekey_option(CPU STRING auto "Whose kernels to use")
 motekey_option(TABLE STRING tuned "The size of the generator's table")
-motekey_option(ISE STRING none "The mode of the chip's GF(2^m) unit")
+motekey_option(ISE STRING none "The mode of the chip's arithmetic unit")
+motekey_option(SHA BOOL OFF "That unit has the SHA-256 core")
 motekey_option(QUEUE_BYTES STRING 512 "Room for readings that await the gateway")
 motekey_option(NO_DATA_CACHE BOOL OFF "The chip caches no data, so secrets may index tables")
 motekey_option(CONSTANT_TIME_MULTIPLY BOOL OFF "A 32-bit multiplication takes a fixed time")
@@ -28,7 +29,8 @@ motekey_option(CORE_ONLY BOOL OFF "Leave out even the hooks of the optional feat
 motekey_option(NANOPB PATH "" "A folder with the nanopb 0.4 sources; empty to fetch them")
 
 # Any other word stays, and is refused: CMake would take a misspelt OFF for true.
-foreach(switch IN ITEMS MOTEKEY_NO_DATA_CACHE MOTEKEY_CONSTANT_TIME_MULTIPLY MOTEKEY_CORE_ONLY)
+foreach(switch IN ITEMS MOTEKEY_NO_DATA_CACHE MOTEKEY_CONSTANT_TIME_MULTIPLY MOTEKEY_CORE_ONLY
+                        MOTEKEY_SHA)
   string(TOUPPER "${${switch}}" word)
   if(word MATCHES "^(ON|YES|TRUE|Y)$")
     set(${switch} 1)

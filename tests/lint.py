@@ -96,8 +96,9 @@ def flags_for(source):
         support = f"-I{ROOT / 'tests' / 'support'}"
         return [*node_flags("host"), *chip.layout_flags(chip.SMALL), support]
     if source.is_relative_to(ise.DRIVER) or source.name == "ise_alone.c":
-        mode = "alu" if folder.name == "alu" else "flexible"
-        return [*ise.driver_flags(mode, "b283", "cortex-m4"), *node_flags("cortex-m4", "b283")]
+        mode = "alu+sha" if folder.name in ("alu", "prime", "sha") else "flexible"
+        curve = "p256" if folder.name == "prime" else "b283"
+        return [*ise.driver_flags(mode, curve, "cortex-m4"), *node_flags("cortex-m4", curve)]
     if folder.name in CROSS_FLAGS:
         return node_flags(folder.name)
     if source.is_relative_to(NODE_FW / "src"):

@@ -38,7 +38,8 @@ function(motekey_choose_parts out)
       endif()
     endforeach()
   endforeach()
-  set(${out} ${parts} SUITE.${MOTEKEY_SUITE}.CPU.${MOTEKEY_CPU} common PARENT_SCOPE)
+  set(suite SUITE.${MOTEKEY_SUITE})
+  set(${out} ${parts} ${suite}.CPU.${MOTEKEY_CPU} ${suite}.ISE.${MOTEKEY_ISE} common PARENT_SCOPE)
 endfunction()
 
 # Adds the library to `target`. Sets motekey_sources to its files, and motekey_public to the

@@ -17,7 +17,8 @@ $(foreach part,$(motekey_parts),$(foreach option,$(motekey.options), \
   $(if $(motekey.$(part).needs.$(option)), \
     $(call motekey_require,$(option),$(motekey.$(part).needs.$(option)),does not go with \
       MOTEKEY_$(subst .,=,$(part))))))
-motekey_parts += SUITE.$(call motekey_value,SUITE).CPU.$(call motekey_value,CPU) common
+motekey_parts += $(foreach option,CPU ISE, \
+  SUITE.$(call motekey_value,SUITE).$(option).$(call motekey_value,$(option))) common
 motekey_all = $(foreach part,$(motekey_parts),$(motekey.$(part).$1))
 
 ifneq ($(MOTEKEY_QUEUE_BYTES),)

@@ -49,7 +49,7 @@ for option, value in chosen.items():
             require(other, needs, f"does not go with {setting_for(option)} = {value}")
 
 parts = [f"{option}.{value}" for option, value in chosen.items()]
-parts += [f"SUITE.{chosen['SUITE']}.CPU.{chosen['CPU']}", "common"]
+parts += [*(f"SUITE.{chosen['SUITE']}.{it}.{chosen[it]}" for it in ("CPU", "ISE")), "common"]
 
 
 def joined(kind: str) -> list[str]:

@@ -2,7 +2,7 @@
 #
 # Python, CMake, Make and PlatformIO all read these lists. Paths start at node-fw.
 # A build joins these parts, in this order: OPTION.VALUE for each option, SUITE.VALUE.CPU.VALUE,
-# and `common`. A part may have:
+# SUITE.VALUE.ISE.VALUE and `common`. A part may have:
 #   folders       whose sources are listed under `files`
 #   includes, defines, flags   for the library alone
 #   public        definitions for its callers too
@@ -11,29 +11,83 @@
 
 motekey.options += ISE
 motekey.ISE.choices += none serial digit4 flexible alu alu-serial
-motekey.ISE.serial.folders += hw/driver hw/driver/multiplier
-motekey.ISE.serial.includes += hw hw/driver/overlay
+motekey.ISE.serial.includes += hw
 motekey.ISE.serial.needs.SUITE += b283 b191 b163
 motekey.ISE.serial.needs.CPU += avr msp430 cortex-m3 cortex-m4
-motekey.ISE.digit4.folders += hw/driver hw/driver/multiplier
-motekey.ISE.digit4.includes += hw hw/driver/overlay
+motekey.SUITE.b283.ISE.serial.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b283.ISE.serial.includes += hw/driver/overlay
+motekey.SUITE.b191.ISE.serial.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b191.ISE.serial.includes += hw/driver/overlay
+motekey.SUITE.b163.ISE.serial.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b163.ISE.serial.includes += hw/driver/overlay
+motekey.SUITE.b167.ISE.serial.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b167.ISE.serial.includes += hw/driver/overlay
+motekey.ISE.digit4.includes += hw
 motekey.ISE.digit4.needs.SUITE += b283 b191 b163
 motekey.ISE.digit4.needs.CPU += avr msp430 cortex-m3 cortex-m4
-motekey.ISE.flexible.folders += hw/driver hw/driver/multiplier
-motekey.ISE.flexible.includes += hw hw/driver/overlay
-motekey.ISE.flexible.defines += MK_ISE_FLEXIBLE
+motekey.SUITE.b283.ISE.digit4.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b283.ISE.digit4.includes += hw/driver/overlay
+motekey.SUITE.b191.ISE.digit4.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b191.ISE.digit4.includes += hw/driver/overlay
+motekey.SUITE.b163.ISE.digit4.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b163.ISE.digit4.includes += hw/driver/overlay
+motekey.SUITE.b167.ISE.digit4.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b167.ISE.digit4.includes += hw/driver/overlay
+motekey.ISE.flexible.includes += hw
 motekey.ISE.flexible.needs.SUITE += b283 b191 b163
 motekey.ISE.flexible.needs.CPU += avr msp430 cortex-m3 cortex-m4
-motekey.ISE.alu.folders += hw/driver hw/driver/alu
-motekey.ISE.alu.includes += hw hw/driver/overlay
-motekey.ISE.alu.defines += MK_ISE_ALU
-motekey.ISE.alu.needs.SUITE += b283 b191 b163
+motekey.SUITE.b283.ISE.flexible.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b283.ISE.flexible.includes += hw/driver/overlay
+motekey.SUITE.b283.ISE.flexible.defines += MK_ISE_FLEXIBLE
+motekey.SUITE.b191.ISE.flexible.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b191.ISE.flexible.includes += hw/driver/overlay
+motekey.SUITE.b191.ISE.flexible.defines += MK_ISE_FLEXIBLE
+motekey.SUITE.b163.ISE.flexible.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b163.ISE.flexible.includes += hw/driver/overlay
+motekey.SUITE.b163.ISE.flexible.defines += MK_ISE_FLEXIBLE
+motekey.SUITE.b167.ISE.flexible.folders += hw/driver hw/driver/multiplier
+motekey.SUITE.b167.ISE.flexible.includes += hw/driver/overlay
+motekey.SUITE.b167.ISE.flexible.defines += MK_ISE_FLEXIBLE
+motekey.ISE.alu.includes += hw
+motekey.ISE.alu.needs.SUITE += p256 b283 b191 b163
 motekey.ISE.alu.needs.CPU += avr msp430 cortex-m3 cortex-m4
-motekey.ISE.alu-serial.folders += hw/driver hw/driver/alu
-motekey.ISE.alu-serial.includes += hw hw/driver/overlay
-motekey.ISE.alu-serial.defines += MK_ISE_ALU
-motekey.ISE.alu-serial.needs.SUITE += b283 b191 b163
+motekey.SUITE.p256.ISE.alu.folders += hw/driver/prime
+motekey.SUITE.p256.ISE.alu.includes += hw/driver/prime/overlay
+motekey.SUITE.b283.ISE.alu.folders += hw/driver hw/driver/alu
+motekey.SUITE.b283.ISE.alu.includes += hw/driver/overlay
+motekey.SUITE.b283.ISE.alu.defines += MK_ISE_ALU
+motekey.SUITE.b191.ISE.alu.folders += hw/driver hw/driver/alu
+motekey.SUITE.b191.ISE.alu.includes += hw/driver/overlay
+motekey.SUITE.b191.ISE.alu.defines += MK_ISE_ALU
+motekey.SUITE.b163.ISE.alu.folders += hw/driver hw/driver/alu
+motekey.SUITE.b163.ISE.alu.includes += hw/driver/overlay
+motekey.SUITE.b163.ISE.alu.defines += MK_ISE_ALU
+motekey.SUITE.b167.ISE.alu.folders += hw/driver hw/driver/alu
+motekey.SUITE.b167.ISE.alu.includes += hw/driver/overlay
+motekey.SUITE.b167.ISE.alu.defines += MK_ISE_ALU
+motekey.ISE.alu-serial.includes += hw
+motekey.ISE.alu-serial.needs.SUITE += p256 b283 b191 b163
 motekey.ISE.alu-serial.needs.CPU += avr msp430 cortex-m3 cortex-m4
+motekey.SUITE.p256.ISE.alu-serial.folders += hw/driver/prime
+motekey.SUITE.p256.ISE.alu-serial.includes += hw/driver/prime/overlay
+motekey.SUITE.b283.ISE.alu-serial.folders += hw/driver hw/driver/alu
+motekey.SUITE.b283.ISE.alu-serial.includes += hw/driver/overlay
+motekey.SUITE.b283.ISE.alu-serial.defines += MK_ISE_ALU
+motekey.SUITE.b191.ISE.alu-serial.folders += hw/driver hw/driver/alu
+motekey.SUITE.b191.ISE.alu-serial.includes += hw/driver/overlay
+motekey.SUITE.b191.ISE.alu-serial.defines += MK_ISE_ALU
+motekey.SUITE.b163.ISE.alu-serial.folders += hw/driver hw/driver/alu
+motekey.SUITE.b163.ISE.alu-serial.includes += hw/driver/overlay
+motekey.SUITE.b163.ISE.alu-serial.defines += MK_ISE_ALU
+motekey.SUITE.b167.ISE.alu-serial.folders += hw/driver hw/driver/alu
+motekey.SUITE.b167.ISE.alu-serial.includes += hw/driver/overlay
+motekey.SUITE.b167.ISE.alu-serial.defines += MK_ISE_ALU
+motekey.options += SHA
+motekey.SHA.choices += 0 1
+motekey.SHA.1.folders += hw/driver/sha
+motekey.SHA.1.includes += hw/driver/sha/overlay
+motekey.SHA.1.defines += MK_ISE_SHA
+motekey.SHA.1.needs.ISE += serial digit4 flexible alu alu-serial
 
 motekey.options += SUITE
 motekey.SUITE.choices += p256 b283 b191 b163 p160
@@ -282,3 +336,7 @@ motekey.files.hw/driver/alu += affine.c
 motekey.files.hw/driver/alu += machine.c
 motekey.files.hw/driver/alu += stages.c
 motekey.files.hw/driver/multiplier += machine.c
+motekey.files.hw/driver/prime += arithmetic.c
+motekey.files.hw/driver/prime += machine.c
+motekey.files.hw/driver/prime += points.c
+motekey.files.hw/driver/sha += compress.c

@@ -12,7 +12,7 @@ from motekey_common.errors import UsageError
 from motekey_common.findings import Finding, fetched, installed
 from motekey_fw.boards import BOARDS, NATIVE, board_named
 from motekey_fw.extras import Extras
-from motekey_fw.ise import MODES
+from motekey_fw.ise import MODES, with_sha
 
 app = typer.Typer(help="Build node firmware.", no_args_is_help=True)
 
@@ -52,7 +52,7 @@ def build(
     ] = None,
     ise: Annotated[
         str | None,
-        typer.Option(metavar="MODE", help=f"Compute on the GF(2^m) unit: {', '.join(MODES)}."),
+        typer.Option(metavar="MODE", help=f"Compute on a hardware unit: {', '.join(MODES)}."),
     ] = None,
     application: Annotated[
         Path | None,
@@ -79,6 +79,7 @@ def build(
     generate_key: Annotated[
         bool, typer.Option("--generate-key", help="Given a template, make a key at first boot.")
     ] = False,
+    sha: Annotated[bool, typer.Option("--sha", help="Hash on that unit's SHA-256 core.")] = False,
 ) -> None:
     """Build a board's firmware. It holds no identity, so one build serves every node."""
     from motekey_fw import updatable
@@ -92,10 +93,11 @@ def build(
     elif version is not None:
         raise UsageError("only updatable firmware has a version; add --updatable KEY.pub")
     if chosen is NATIVE:
-        if ise is not None:
-            raise UsageError("a native node has no GF(2^m) unit; leave out --ise")
+        if ise is not None or sha:
+            raise UsageError("a native node has no hardware unit; leave out --ise and --sha")
         _build_native(suite, method, application, out, as_json, extras)
         return
+    ise = with_sha(ise, sha)
     make = partial(
         build_firmware, suite=suite, method=method, app=application, ise=ise, extras=extras
     )

@@ -1,6 +1,6 @@
-"""The GF(2^m) units of node-fw/hw, and how firmware is built for one."""
+"""The units of node-fw/hw, and how firmware is built for one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Mode:
     kind: str  # "multiplier" or "alu"
     digit: int
     flexible: bool = False
+    sha: bool = False  # it has the SHA-256 core too
 
 
 MODES = {
@@ -32,6 +33,10 @@ MODES = {
 }
 # The flexible multiplier is built for this curve's field, and serves all shorter ones.
 _LONGEST_CURVE = "b283"
+# On this curve the ALU's modes name the prime-field ALU.
+PRIME_CURVE = "p256"
+# After a mode, wherever one is named, this adds the SHA-256 core.
+_SHA = "+sha"
 
 
 @dataclass(frozen=True)
@@ -54,17 +59,29 @@ class Unit:
     """One configuration of the Verilog."""
 
     mode: Mode
-    polynomial: Polynomial
+    polynomial: Polynomial  # empty for the prime-field ALU
     bus_bits: int
 
     @property
+    def kind(self) -> int:
+        """What its register 2 reads."""
+        if self.mode.kind == "alu":
+            return 0xA3 if self.polynomial else 0xA4
+        return 0xA2 if self.mode.flexible else 0xA1
+
+    @property
     def top_module(self) -> str:
-        return f"motekey_{self.mode.kind}"
+        if self.mode.sha:
+            return "motekey_unit_with_sha"
+        return f"motekey_{self.mode.kind}" if self.polynomial else "motekey_prime_alu"
 
     @property
     def parameters(self) -> dict[str, int]:
-        exponents = dict(zip(("M", "K3", "K2", "K1"), (*self.polynomial, 0), strict=False))
+        terms = (*self.polynomial, 0) if self.polynomial else ()
+        exponents = dict(zip(("M", "K3", "K2", "K1"), terms, strict=False))
         values = {**exponents, "DIGIT": self.mode.digit, "BUS": self.bus_bits}
+        if self.mode.sha:
+            return {**values, "KIND": self.kind}
         return {**values, "FLEXIBLE": 1} if self.mode.flexible else values
 
 
@@ -74,30 +91,57 @@ def polynomials() -> dict[str, Polynomial]:
     return {name: tuple(it["poly"]) for name, it in CURVES.items() if it["kind"] == "binary"}
 
 
+def with_sha(mode: str | None, sha: bool) -> str | None:
+    """The name of a mode, with the SHA-256 core if that is asked for."""
+    if not sha:
+        return mode
+    if mode is None:
+        raise UsageError(f"the SHA-256 core sits on a unit; choose an ISE mode: {', '.join(MODES)}")
+    return mode.removesuffix(_SHA) + _SHA
+
+
+def mode_named(name: str) -> Mode:
+    if (mode := MODES.get(name.removesuffix(_SHA))) is None:
+        unknown = name.removesuffix(_SHA)
+        raise UsageError(f"unknown ISE mode {unknown!r}; choose one of {', '.join(MODES)}")
+    return replace(mode, sha=name.endswith(_SHA))
+
+
+def curves_of(mode: str) -> list[str]:
+    return [*([PRIME_CURVE] if mode_named(mode).kind == "alu" else []), *polynomials()]
+
+
 def unit_for(mode: str, curve: str, target: str) -> Unit:
     """The unit that firmware for this curve and CPU expects."""
-    if mode not in MODES:
-        raise UsageError(f"unknown ISE mode {mode!r}; choose one of {', '.join(MODES)}")
-    if curve not in polynomials():
+    chosen, curves = mode_named(mode), curves_of(mode)
+    if curve not in curves:
+        also = f" or {PRIME_CURVE}" if PRIME_CURVE in curves else ""
+        other = "the alu" if curve == PRIME_CURVE else "do without the unit"
         raise UsageError(
-            f"the {mode} unit needs a binary curve, which {curve} is not; "
-            f"choose one of {', '.join(polynomials())}, or do without the unit"
+            f"the {mode.removesuffix(_SHA)} unit needs a binary curve{also}, which {curve} is not; "
+            f"choose one of {', '.join(curves)}, or {other}"
         )
     if target not in BUSES:
         raise UsageError(f"{target} has no bus for the unit; choose one of {', '.join(BUSES)}")
-    field = _LONGEST_CURVE if MODES[mode].flexible else curve
-    return Unit(MODES[mode], polynomials()[field], BUSES[target].bits)
+    field = _LONGEST_CURVE if chosen.flexible else curve
+    return Unit(chosen, polynomials().get(field, ()), BUSES[target].bits)
 
 
 def rtl_sources() -> list[Path]:
     return sorted(RTL.glob("*.v"))
 
 
-def driver_sources(mode: str) -> list[Path]:
-    return sorted(description.sources(f"ISE.{mode}"))
+def _parts(mode: str, curve: str) -> list[str]:
+    """Of generated/description.mk."""
+    option = f"ISE.{mode.removesuffix(_SHA)}"
+    return [option, f"SHA.{mode_named(mode).sha:d}", f"SUITE.{curve}.{option}"]
+
+
+def driver_sources(mode: str, curve: str = _LONGEST_CURVE) -> list[Path]:
+    return sorted(path for part in _parts(mode, curve) for path in description.sources(part))
 
 
 def driver_flags(mode: str, curve: str, target: str) -> list[str]:
     """For every file of the library, before its own include path."""
     unit_for(mode, curve, target)  # refuses what does not go together
-    return description.flags(f"ISE.{mode}")
+    return [flag for part in _parts(mode, curve) for flag in description.flags(part)]

@@ -36,7 +36,7 @@ def sources(
     if "node" in layers:
         units += description.files("generated/proto") + nanopb.sources()
     units = lay_over(units, [*needed_by(curve), *papers], target, curve, layers)
-    return units + (driver_sources(ise) if ise else [])
+    return units + (driver_sources(ise, curve) if ise else [])
 
 
 def flags(

@@ -35,8 +35,8 @@ TOOLS = {
         Tool("ld.lld-19", ("lld-19",), "linking MSP430 firmware"),
         Tool("sdcc", ("sdcc",), "8051 builds"),
         Tool("s51", ("sdcc-ucsim",), "simulating an 8051"),
-        Tool("verilator", ("verilator", "g++"), "simulating the GF(2^m) unit"),
-        Tool("g++", ("g++",), "simulating the GF(2^m) unit"),
+        Tool("verilator", ("verilator", "g++"), "simulating a hardware unit"),
+        Tool("g++", ("g++",), "simulating a hardware unit"),
     )
 }
 

@@ -1,1 +1,1 @@
-"""The CPUs and the GF(2^m) unit that the cycle meter and the network simulator both run."""
+"""The CPUs and the hardware units that the cycle meter and the network simulator both run."""

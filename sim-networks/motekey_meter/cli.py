@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from motekey_common.errors import UsageError
-from motekey_fw.ise import MODES
+from motekey_fw.ise import MODES, with_sha
 from motekey_fw.targets import TARGETS
 from motekey_meter.errors import MeterError
 
@@ -17,8 +17,9 @@ _TARGET_HELP = f"The CPU: {', '.join(TARGETS)}."
 TargetOption = Annotated[str, typer.Option(help=_TARGET_HELP)]
 BuildOption = Annotated[str, typer.Option(help="fast or small.")]
 IseOption = Annotated[
-    str | None, typer.Option(metavar="MODE", help=f"The GF(2^m) unit: {', '.join(MODES)}.")
+    str | None, typer.Option(metavar="MODE", help=f"A hardware unit: {', '.join(MODES)}.")
 ]
+ShaOption = Annotated[bool, typer.Option("--sha", help="Add the SHA-256 core to that unit.")]
 
 
 def _papers(as_json: bool) -> None:
@@ -48,6 +49,7 @@ def bench(
         bool, typer.Option("--papers", help="Measure what the five papers report, beside theirs.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    sha: ShaOption = False,
 ) -> None:
     """Measure the node library's cycles, flash and RAM on one CPU."""
     from motekey_meter import report
@@ -55,13 +57,13 @@ def bench(
     from motekey_meter.subject import Subject
 
     if papers:
-        if any((target, ise, only, profile, elf)) or (curve, build) != ("p256", "fast"):
+        if any((target, ise, sha, only, profile, elf)) or (curve, build) != ("p256", "fast"):
             raise UsageError("--papers chooses its own CPUs and curves; give it only --json")
         _papers(as_json)
         return
     if target is None:
         raise UsageError(f"give --papers, or a --target: {', '.join(TARGETS)}")
-    subject = Subject(target, curve, build, ise)
+    subject = Subject(target, curve, build, with_sha(ise, sha))
     if profile and target == "host":
         raise UsageError("--profile counts simulated cycles; choose a --target other than host")
     results = measure(subject, only, elf)
@@ -77,10 +79,12 @@ def vectors(
     curve: Annotated[str | None, typer.Option(help="Run only this curve's vectors.")] = None,
     ise: IseOption = None,
     build: BuildOption = "fast",
+    sha: ShaOption = False,
 ) -> None:
     """Run test vectors through the node library on one CPU."""
     from motekey_meter.vectors import run_file
 
+    ise = with_sha(ise, sha)
     tallies, skipped = run_file(file, target, curve, ise, build)
     cpu = f"{target} + {ise}" if ise else target
     for tally in tallies:

@@ -41,7 +41,7 @@ class Call:
     path_hash: int = 0
     operand_hash: int = 0
     seconds: float = 0.0
-    unit_cycles: int = 0  # of the GF(2^m) unit alone
+    unit_cycles: int = 0  # of the hardware unit alone
     value_32: int = 0  # what a function that returns 32 bits returned
 
 
@@ -117,7 +117,7 @@ class Machine:
         self._trace, self._trace_buffer = array("Q"), array("Q")
 
     def fit(self, unit: Unit) -> None:
-        """Puts a Verilated GF(2^m) unit on the chip's bus."""
+        """Puts a Verilated unit on the chip's bus."""
         library = self.core.library
         self.unit = Verilated(
             unit, self.chip.ram, self.core.handle, library.core_read, library.core_write

@@ -16,13 +16,16 @@ def as_json(results: Results, with_profile: bool) -> dict[str, object]:
     subject, chip = results.subject, TIMINGS.get(results.subject.target)
     costs = {name: results.costs.get(name) for name in FIGURES}
 
+    mode, _, sha = (subject.ise or "").partition("+")
+
     def on_chip(figure: int) -> int | None:
         return figure if chip else None
 
     document: dict[str, object] = {
         "target": subject.target,
         "curve": subject.curve,
-        "ise": subject.ise,
+        "ise": mode or None,
+        "sha": bool(sha),
         "build": subject.build,
         "counted": chip and chip.counted,
         "clock_hz": chip and chip.clock_hz,

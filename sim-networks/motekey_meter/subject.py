@@ -10,7 +10,7 @@ from motekey_common.errors import UsageError
 from motekey_fw import library
 from motekey_fw.boards import BOARDS
 from motekey_fw.curves import SUITES, pinned_table
-from motekey_fw.ise import MODES, unit_for
+from motekey_fw.ise import PRIME_CURVE, mode_named, unit_for
 from motekey_fw.papers import COMPACT_CURVE, SMALL_FLAG
 from motekey_fw.paths import NODE_FW
 from motekey_fw.targets import target_named
@@ -79,7 +79,9 @@ class Subject:
 
     @property
     def has_alu(self) -> bool:
-        return self.ise is not None and MODES[self.ise].kind == "alu"
+        """The GF(2^m) one."""
+        binary = self.curve != PRIME_CURVE
+        return binary and self.ise is not None and mode_named(self.ise).kind == "alu"
 
     @property
     def is_compact(self) -> bool:
@@ -113,7 +115,8 @@ class Subject:
     def operations(self, operations: Sequence[str]) -> Program:
         """A program with only these operations in it."""
         roots, app = entry_points(operations), ["curve.c"]
-        if self.ise and self.build == "small" and list(operations) == ["scalar_mult"]:
+        has_ladder = self.ise and self.curve != PRIME_CURVE
+        if has_ladder and self.build == "small" and list(operations) == ["scalar_mult"]:
             roots, app = ["bench_scalar_mult"], ["ise_alone.c"]
         if set(operations) <= AFFINE_METHODS.keys():
             roots, app = [f"bench_{operation}" for operation in operations], ["affine.c"]

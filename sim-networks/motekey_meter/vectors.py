@@ -6,7 +6,7 @@ from pathlib import Path
 
 from motekey_common.errors import MotekeyError
 from motekey_fw.curves import Curve, curve_named
-from motekey_fw.ise import polynomials
+from motekey_fw.ise import curves_of
 from motekey_fw.targets import target_named
 from motekey_meter.entries import OK, Request, perform, with_length
 from motekey_meter.errors import MeterError
@@ -107,7 +107,7 @@ def run_file(
 ) -> tuple[list[Tally], list[str]]:
     """A tally for each curve that ran, and the names of those that this version lacks."""
     names = target_named(target).only_curves or [
-        name for name in CURVES if ise is None or name in polynomials()
+        name for name in CURVES if ise is None or name in curves_of(ise)
     ]
     subjects = [Subject(target, name, build, ise) for name in (names if curve is None else [curve])]
     document = read_document(path)

@@ -228,5 +228,6 @@ def _results(report: "Report") -> "Table":
         cells = ["?" if count is None else str(count) for count in counts]
         cells.insert(3, wording.dropped(node))
         suite = f"{node.suite}+{node.ise}" if node.ise else node.suite
+        suite += "+sha" * node.sha
         table.add_row(node.name, node.board, suite, str(node.method), handshake, *cells, node.state)
     return table

@@ -9,7 +9,7 @@ from motekey_fw.curves.comb import Comb, shape_for
 from motekey_fw.curves.registry import read_curve
 from motekey_fw.targets import TARGETS
 from motekey_meter.build import build_with_library
-from motekey_meter.machine import Machine, Rom
+from motekey_meter.machine import Rom
 from motekey_meter.subject import Subject
 from tests.support.sanitized import build_program
 
@@ -120,12 +120,12 @@ class HostNode(Node):
 
 
 class SimulatedNode(Node):
-    def __init__(self, curve, target, build="fast"):
-        subject = Subject(target, curve, build)
+    def __init__(self, curve, target, build="fast", ise=None):
+        subject = Subject(target, curve, build, ise)
         super().__init__(curve, target, subject.is_compact)
         roots = ["driver_start", "driver_step", "driver_finish", "driver_at_once"]
-        elf = build_with_library(target, curve, roots, [HERE / "driver.c"], subject.flags)
-        self.machine = Machine(target, elf)
+        elf = build_with_library(target, curve, roots, [HERE / "driver.c"], subject.flags, ise=ise)
+        self.machine = subject.load(elf)
 
     def start(self, operation, data, digest=b"", table=b""):
         arguments = (ord(operation), data, digest, len(digest), Rom(table))

@@ -28,6 +28,7 @@ P160_SIMULATED = {
 BUILDS = {
     **HOST,
     **{cpu: partial(SimulatedNode, "p256", cpu) for cpu in SIMULATED},
+    "p256-alu": partial(SimulatedNode, "p256", "cortex-m4", ise="alu+sha"),
     **P160_SIMULATED,
 }
 # Each way of multiplying polynomials gets one of the binary curves.

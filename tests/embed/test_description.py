@@ -82,6 +82,7 @@ def test_a_new_source_makes_the_description_stale(tmp_path, monkeypatch):
             for build in [
                 ("host", "p160", None),
                 ("cortex-m3", "p256", None),
+                ("cortex-m3", "p256", "alu+sha"),
                 ("cortex-m3", "b283", "alu"),
                 ("cortex-m3", "b163", "flexible"),
             ]
@@ -94,7 +95,8 @@ def test_a_new_source_makes_the_description_stale(tmp_path, monkeypatch):
     ],
 )
 def test_each_system_takes_pythons_sources_and_folders(tmp_path, system, cpu, suite, ise):
-    done = system(tmp_path, CPU=cpu, SUITE=suite, ISE=ise or "none")
+    mode, _, sha = (ise or "none").partition("+")
+    done = system(tmp_path, CPU=cpu, SUITE=suite, ISE=mode, SHA=int(bool(sha)))
     assert done.returncode == 0, done.stderr
     paths = map(Path, re.findall(rf"{re.escape(str(NODE_FW))}[^\s;]*", done.stdout))
     paths = [path for path in paths if not path.is_relative_to(NODE_FW / "ports")]
@@ -103,7 +105,8 @@ def test_each_system_takes_pythons_sources_and_folders(tmp_path, system, cpu, su
     assert set(paths) == sources | {Path(flag[2:]) for flag in flags if flag.startswith("-I")}
     assert set(re.findall(r"MK_\w+", done.stdout)) == set(re.findall(r"MK_\w+", " ".join(flags)))
     if ise:
-        assert paths.index(NODE_FW / "hw/driver/overlay") < paths.index(NODE_FW / "src")
+        overlays = [index for index, path in enumerate(paths) if path.name == "overlay"]
+        assert max(overlays) < paths.index(NODE_FW / "src")
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -116,7 +119,8 @@ def test_each_system_takes_pythons_sources_and_folders(tmp_path, system, cpu, su
         ({"METHOD": "2"}, "MOTEKEY_METHOD=2 .* both,? 0,? 3"),
         ({"TABLE": "8k"}, "MOTEKEY_TABLE=8k "),
         ({"ISE": "fast"}, "MOTEKEY_ISE=fast "),
-        ({"ISE": "alu"}, "MOTEKEY_SUITE=p256 does not go with MOTEKEY_ISE=alu.* b283"),
+        ({"ISE": "serial"}, "MOTEKEY_SUITE=p256 does not go with MOTEKEY_ISE=serial.* b283"),
+        ({"SHA": "1"}, "MOTEKEY_ISE=none does not go with MOTEKEY_SHA=1.* alu"),
         ({"ISE": "alu", "SUITE": "b163"}, "MOTEKEY_CPU=host does not go with MOTEKEY_ISE=alu"),
         ({"NO_DATA_CACHE": "1"}, "MOTEKEY_NO_DATA_CACHE=1"),
         ({"QUEUE_BYTES": "64"}, "MOTEKEY_QUEUE_BYTES=64 is not a number from 102 to 32767"),

@@ -11,7 +11,8 @@ from motekey_fw import ise
 COMMAND = STATUS = 0
 DATA, SOURCES = 1, 2
 POINTER_A, POINTER_B, POINTER_OUT = 2, 4, 6
-BUSY, ZERO = 1, 2
+KIND = 2
+BUSY, ZERO, HAS_SHA = 1, 2, 4
 
 _COPY = CFUNCTYPE(c_int, c_void_p, c_uint32, c_void_p, c_uint32)
 
@@ -42,7 +43,8 @@ def operand_pairs(field: Field, count):
 
 class Bench:
     def __init__(self, unit: ise.Unit):
-        self.unit, self.field = unit, Field(unit.polynomial)
+        # Of the prime field, only the length matters here.
+        self.unit, self.field = unit, Field(unit.polynomial or (256,))
         self.word_bytes = unit.bus_bits // 8
         self.start = 0x2000_0100 if unit.bus_bits == 32 else 0x1100
         self.ram = bytearray(random.Random(1).randbytes(1024))

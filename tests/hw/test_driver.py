@@ -27,7 +27,12 @@ AVR_ALU = Subject("avr", "b283", ise="alu")
 AVR_FLEXIBLE = Subject("avr", "b167", ise="flexible")
 MSP430 = Subject("msp430", "b191", ise="serial")
 CORTEX_M = Subject("cortex-m4", "b191", ise="alu")
-SUBJECTS = (AVR_DIGIT4, AVR_ALU, AVR_FLEXIBLE, MSP430, CORTEX_M)
+AVR_PRIME = Subject("avr", "p256", ise="alu+sha")
+MSP430_PRIME = Subject("msp430", "p256", ise="alu-serial")
+CORTEX_M_PRIME = Subject("cortex-m4", "p256", ise="alu+sha")
+MSP430_SHA = Subject("msp430", "b163", ise="flexible+sha")
+PRIME = (AVR_PRIME, MSP430_PRIME, CORTEX_M_PRIME)
+SUBJECTS = (AVR_DIGIT4, AVR_ALU, AVR_FLEXIBLE, MSP430, CORTEX_M, *PRIME)
 ON_SECRETS = ("keygen", "ecdh", "ecdh_pinned", "sign_with_nonce")
 NO_UNIT, WRONG_UNIT = 16, 17
 
@@ -40,19 +45,18 @@ def each(subjects):
 @cache
 def machine_of(subject):
     extra = ("scalar_mult_var",) if subject.has_alu else ()
-    return subject.operations((*ON_SECRETS, "scalar_mult", "verify", "verify_pinned", *extra))
+    others = ("sign", "scalar_mult", "verify", "verify_pinned")
+    return subject.operations((*ON_SECRETS, *others, *extra))
 
 
-@each((AVR_DIGIT4, CORTEX_M))
+@each((AVR_DIGIT4, CORTEX_M, MSP430_SHA, AVR_PRIME))
 def test_the_vectors_pass(subject):
     (tally,), _ = run_file(PROTO / "vectors.json", subject.target, subject.curve, subject.ise)
     assert tally.checks > 40
     assert tally.mismatches == []
 
 
-@pytest.mark.parametrize("operation", ON_SECRETS)
-@each(SUBJECTS)
-def test_secrets_decide_neither_the_cpu_s_path_nor_the_unit_s_time(subject, operation):
+def assert_constant_time(subject, operation):
     machine, n, unit_cycles = machine_of(subject), Reference(subject.curve).n, set()
 
     def run(secret):
@@ -65,6 +69,20 @@ def test_secrets_decide_neither_the_cpu_s_path_nor_the_unit_s_time(subject, oper
     assert find_leak(machine, run, [random.Random(1).randrange(n), 1, n - 1, n - 2]) is None
     assert len(unit_cycles) == 1
     assert unit_cycles.pop() > 10_000
+
+
+@pytest.mark.parametrize("operation", ON_SECRETS)
+@each(SUBJECTS)
+def test_secrets_decide_neither_the_cpu_s_path_nor_the_unit_s_time(subject, operation):
+    assert_constant_time(subject, operation)
+
+
+@each((AVR_PRIME, CORTEX_M_PRIME, MSP430_SHA))
+def test_nor_do_they_when_the_core_hashes_the_key_into_a_nonce(subject):
+    assert_constant_time(subject, "sign")
+    profile = measure(subject, "sign").costs["sign"].profile
+    compressors = [entry.name for entry in profile if "sha256_compress" in entry.name]
+    assert compressors == ["mk_ise_sha256_compress"]
 
 
 def test_the_check_sees_the_method_for_public_scalars_vary():
@@ -135,6 +153,35 @@ def test_no_slice_leaves_a_secret_in_the_unit_or_on_the_stack(subject, operation
     assert stacks(n // 3) == stacks(n // 11)
 
 
+@pytest.mark.parametrize("operation", ["keygen", "ecdh", "ecdh_pinned", "sign"])
+@each(PRIME)
+def test_after_each_slice_the_prime_unit_and_the_stack_are_alike_for_any_secret(subject, operation):
+    machine = machine_of(subject)
+    bottom, arguments = machine.chip.ram.stop - 2048, OUTPUT_BYTES + 256
+
+    def remains(secret):
+        request, out = curve_workload(subject, operation, secret).request, bytearray(OUTPUT_BYTES)
+        step, seen = (request.entry, out, request.data, Rom(request.table)), []
+        while True:
+            machine.core.write(bottom, bytes(2048))
+            status = machine.call(*step).value
+            seen.append((machine.unit.snapshot(), machine.core.read(bottom, 2048 - arguments)))
+            if status != AGAIN:
+                return seen
+            step = "bench_step", out
+
+    n = Reference(subject.curve).n
+    assert remains(n // 3) == remains(n // 11)
+
+
+def test_the_check_sees_what_a_field_kernel_leaves_in_the_prime_unit():
+    machine, seen = AVR_PRIME.operations(["field_mul"]), []
+    for secret in (5, 6):
+        perform(machine, curve_workload(AVR_PRIME, "field_mul", secret).request)
+        seen.append(machine.unit.snapshot())
+    assert seen[0] != seen[1]
+
+
 def test_the_check_sees_what_a_field_kernel_leaves_in_the_alu():
     machine = AVR_ALU.operations(["field_mul"])
     perform(machine, curve_workload(AVR_ALU, "field_mul", 5).request)
@@ -152,6 +199,13 @@ def test_the_check_sees_what_a_field_kernel_leaves_in_the_alu():
         (AVR_FLEXIBLE, ("digit4", "b167", "avr"), WRONG_UNIT),
         (AVR_ALU, ("alu", "b167", "avr"), WRONG_UNIT),
         (CORTEX_M, ("alu-serial", "b283", "cortex-m4"), WRONG_UNIT),
+        (AVR_ALU, ("alu+sha", "b283", "avr"), 0),
+        (AVR_ALU, ("alu+sha", "p256", "avr"), WRONG_UNIT),
+        (AVR_PRIME, None, NO_UNIT),
+        (AVR_PRIME, ("alu+sha", "b283", "avr"), WRONG_UNIT),
+        (replace(MSP430_PRIME, ise="alu"), ("alu-serial", "p256", "msp430"), 0),
+        (replace(MSP430_PRIME, ise="alu+sha"), ("alu-serial", "p256", "msp430"), WRONG_UNIT),
+        (replace(AVR_ALU, ise="alu+sha"), ("alu", "b283", "avr"), WRONG_UNIT),
     ],
 )
 def test_firmware_recognises_its_unit(subject, fitted, verdict):
@@ -186,6 +240,8 @@ def test_the_small_build_fits_the_paper_s_memory():
         (["--target", "avr", "--curve", "b163", "--ise", "fast"], "digit4"),
         (["--target", "host", "--curve", "b163", "--ise", "alu"], "msp430"),
         (["--target", "avr", "--curve", "b163", "--only", "scalar_mult_var"], "--ise alu"),
+        (["--target", "avr", "--curve", "p160", "--ise", "alu"], "a binary curve or p256"),
+        (["--target", "avr", "--sha"], "choose an ISE mode"),
     ],
 )
 def test_bench_refuses_what_no_unit_can_do(options, remedy):

@@ -75,7 +75,7 @@ def test_the_table_for_people():
         (["--target", "avr", "--curve", "p999"], "p256"),
         (["--target", "avr", "--only", "dance"], "verify_pinned"),
         (["--target", "avr", "--build", "tiny"], "fast, small"),
-        (["--target", "avr", "--ise", "alu"], "binary curve"),
+        (["--target", "avr", "--ise", "digit4"], "binary curve"),
         (["--target", "host", "--profile"], "other than host"),
     ],
 )

@@ -80,9 +80,13 @@ def ram_of(machine):
     return ram[: banks - start] + ram[banks - start + 2 * BANK_BYTES :]
 
 
-@pytest.fixture(scope="module", params=["cortex-m0plus", "cortex-m3", "cortex-m4", "avr", "msp430"])
+@pytest.fixture(
+    scope="module",
+    params=["cortex-m0plus", "cortex-m3", "cortex-m4", "avr", "msp430", "avr alu+sha"],
+)
 def run(request):
-    subject = Subject(request.param, "p256")
+    target, _, unit = request.param.partition(" ")
+    subject = Subject(target, "p256", ise=unit or None)
     machine = subject.node()
     seen = SimpleNamespace(derived={}, stacks=[])
     call, sections = machine.call, machine.image.sections

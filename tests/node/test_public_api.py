@@ -155,8 +155,8 @@ def sizes(target, flags):
 @pytest.mark.parametrize("suite", NODE_SUITES)
 @pytest.mark.parametrize("target", NODE_TARGETS, ids=lambda target: target.name)
 def test_the_storage_holds_a_node_with_little_to_spare(target, suite):
-    has_units = suite in ise.polynomials() and target.name in ise.BUSES
-    builds = [library.flags(target, suite, ise=unit) for unit in ise.MODES if has_units]
+    modes = [it for it in ise.MODES if suite in ise.curves_of(it) and target.name in ise.BUSES]
+    builds = [library.flags(target, suite, ise=unit) for unit in modes]
     builds += [[*library.flags(target, suite), f"-DMOTEKEY_QUEUE_BYTES={n}"] for n in (512, 105)]
     for flags in builds:
         public, private = sizes(target, flags)

@@ -12,6 +12,9 @@
 #error "put node-fw/hw/driver/overlay before node-fw/src on the include path"
 #endif
 
+/* How many limbs of an element the unit reads and writes. */
+#define MK_ISE_LIMBS ((MK_FIELD_DEGREE + MK_LIMB_BITS - 1) / MK_LIMB_BITS)
+
 #ifdef MK_ISE_ALU
 typedef struct {
     uint8_t unused;

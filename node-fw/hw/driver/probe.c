@@ -1,4 +1,5 @@
 /* Finds out whether the unit that this firmware was built for is there. */
+#include "driver/kind.h"
 #include "driver/machine.h"
 
 #if defined(MK_ISE_ALU)
@@ -7,31 +8,6 @@
 #define EXPECTED_KIND MK_ISE_KIND_FLEXIBLE
 #else
 #define EXPECTED_KIND MK_ISE_KIND_MULTIPLIER
-#endif
-
-#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-#define CONFIGURATION_CONTROL (*(volatile uint32_t *)0xe000ed14U)
-#define BFHFNMIGN (1U << 8)
-
-/* A load from nowhere is a bus fault, which BFHFNMIGN has the CPU ignore while FAULTMASK is set. */
-static mk_limb read_kind(void)
-{
-    const uint32_t control = CONFIGURATION_CONTROL;
-    mk_limb kind = 0;
-
-    CONFIGURATION_CONTROL = control | BFHFNMIGN;
-    __asm__ volatile("cpsid f\n dsb\n isb\n ldr %0, [%1]\n dsb\n cpsie f"
-                     : "+r"(kind)
-                     : "r"(&MK_ISE_PORT[MK_ISE_KIND])
-                     : "memory");
-    CONFIGURATION_CONTROL = control;
-    return kind;
-}
-#else
-static mk_limb read_kind(void)
-{
-    return MK_ISE_PORT[MK_ISE_KIND];
-}
 #endif
 
 #define LISTED(exponent) exponent,
@@ -89,14 +65,11 @@ static bool computes(void)
 
 motekey_status mk_ise_open(void)
 {
-    const mk_limb kind = read_kind();
+    const motekey_status status = mk_ise_expect_kind(EXPECTED_KIND);
 
-    if (kind < MK_ISE_KIND_MULTIPLIER || kind > MK_ISE_KIND_ALU) {
-        return MOTEKEY_ERR_NO_UNIT;
-    }
-    if (kind != EXPECTED_KIND) {
-        return MOTEKEY_ERR_WRONG_UNIT;
+    if (status != MOTEKEY_OK) {
+        return status;
     }
     mk_ise_wipe(); /* the CPU may have been reset alone */
-    return prepare_field() && computes() ? MOTEKEY_OK : MOTEKEY_ERR_WRONG_UNIT;
+    return prepare_field() && computes() && mk_ise_hashes() ? MOTEKEY_OK : MOTEKEY_ERR_WRONG_UNIT;
 }

@@ -18,9 +18,6 @@
 
 #define MK_ISE_PORT ((volatile mk_limb *)MOTEKEY_ISE_BASE)
 
-/* How many limbs of an element the unit reads and writes. */
-#define MK_ISE_LIMBS ((MK_FIELD_DEGREE + MK_LIMB_BITS - 1) / MK_LIMB_BITS)
-
 enum { /* written */
     MK_ISE_COMMAND = 0,
     MK_ISE_DATA = 1,
@@ -40,13 +37,15 @@ enum { /* read */
 
 enum {
     MK_ISE_BUSY = 1,
-    MK_ISE_ZERO = 2
+    MK_ISE_ZERO = 2,
+    MK_ISE_HAS_SHA = 4
 };
 
 enum {
     MK_ISE_KIND_MULTIPLIER = 0xa1,
     MK_ISE_KIND_FLEXIBLE = 0xa2,
-    MK_ISE_KIND_ALU = 0xa3
+    MK_ISE_KIND_ALU = 0xa3,
+    MK_ISE_KIND_PRIME_ALU = 0xa4
 };
 
 /* The ALU takes its destination in the low four bits. */
@@ -59,14 +58,25 @@ enum {
     MK_ISE_DIVIDE = 0x60,
     MK_ISE_INVERT = 0x70,
     MK_ISE_WIPE = 0x80,
-    MK_ISE_SET_FIELD = 0x90
+    MK_ISE_SET_FIELD = 0x90,
+    MK_ISE_HASH = 0xa0,
+    MK_ISE_SUBTRACT = 0xb0,
+    MK_ISE_HALVE = 0xc0
 };
+
+/* Repeats one limb's move, eight to a turn: on an AVR the loop would cost as much as the moves. */
+#define MK_ISE_TRANSFER(limbs, move)                                                               \
+    do {                                                                                           \
+        uint_fast8_t turns = (limbs) / 8;                                                          \
+        do {                                                                                       \
+            (move), (move), (move), (move), (move), (move), (move), (move);                        \
+        } while (--turns);                                                                         \
+    } while (0)
 
 /* The multiplier reads and writes RAM behind the compiler's back. */
 #define MK_ISE_BARRIER() __asm__ volatile("" ::: "memory")
 
-/* No command lasts more than m + 2 cycles plus its transfers, or for a time that depends on data.
- */
+/* No command lasts more than a few hundred cycles, or for a time that depends on data. */
 MK_INLINE void mk_ise_wait(void)
 {
     while (MK_ISE_PORT[MK_ISE_STATUS] & MK_ISE_BUSY) {

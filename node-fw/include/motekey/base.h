@@ -42,7 +42,7 @@ typedef enum {
     MOTEKEY_ERR_IDENTITY = 13,    /* the identity image is absent or damaged */
     MOTEKEY_ERR_STORAGE = 14,     /* the seed could not be read or committed */
     MOTEKEY_ERR_ENTROPY = 15,     /* the port gave no physical entropy */
-    MOTEKEY_ERR_NO_UNIT = 16,     /* built for a GF(2^m) unit, and there is none */
+    MOTEKEY_ERR_NO_UNIT = 16,     /* built for a hardware unit, and there is none */
     MOTEKEY_ERR_WRONG_UNIT = 17,  /* the unit is of another kind or field, or miscomputes */
     MOTEKEY_ERR_OPTIONS = 18      /* the caller was compiled with other options than the library */
 } motekey_status;

@@ -1,7 +1,7 @@
 /*
  * The options that a caller shares with the library, and the size of a node that follows from them.
  * Give them to the compiler, alike for every file. motekey_init refuses any that the library was
- * not built with. The CPU's kernels, the GF(2^m) unit and the tables concern the library alone.
+ * not built with. The CPU's kernels, a hardware unit and the tables concern the library alone.
  *
  *   MOTEKEY_QUEUE_BYTES  room for items that await the gateway
  *   MOTEKEY_SUITE        a suite's bare name, such as p160; without it a node has room for any

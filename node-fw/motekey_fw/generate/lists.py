@@ -17,7 +17,7 @@ _HEADER = """\
 #
 # Python, CMake, Make and PlatformIO all read these lists. Paths start at node-fw.
 # A build joins these parts, in this order: OPTION.VALUE for each option, SUITE.VALUE.CPU.VALUE,
-# and `common`. A part may have:
+# SUITE.VALUE.ISE.VALUE and `common`. A part may have:
 #   folders       whose sources are listed under `files`
 #   includes, defines, flags   for the library alone
 #   public        definitions for its callers too
@@ -58,12 +58,25 @@ def _option(name: str, choices: Iterable[str]) -> Lists:
 def _unit() -> Lists:
     yield from _option("ISE", ["none", *ise.MODES])
     for name, mode in ise.MODES.items():
-        defines = {"MK_ISE_ALU": mode.kind == "alu", "MK_ISE_FLEXIBLE": mode.flexible}
-        yield f"ISE.{name}.folders", ["hw/driver", f"hw/driver/{mode.kind}"]
-        yield f"ISE.{name}.includes", ["hw", "hw/driver/overlay"]
-        yield f"ISE.{name}.defines", [define for define, wanted in defines.items() if wanted]
-        yield f"ISE.{name}.needs.SUITE", [it for it in _NETWORK_SUITES if it in ise.polynomials()]
+        curves = ise.curves_of(name)
+        yield f"ISE.{name}.includes", ["hw"]
+        yield f"ISE.{name}.needs.SUITE", [it for it in _NETWORK_SUITES if it in curves]
         yield f"ISE.{name}.needs.CPU", ise.BUSES
+        defines = {"MK_ISE_ALU": mode.kind == "alu", "MK_ISE_FLEXIBLE": mode.flexible}
+        for curve in curves:
+            part = f"SUITE.{curve}.ISE.{name}"
+            if curve == ise.PRIME_CURVE:
+                yield f"{part}.folders", ["hw/driver/prime"]
+                yield f"{part}.includes", ["hw/driver/prime/overlay"]
+            else:
+                yield f"{part}.folders", ["hw/driver", f"hw/driver/{mode.kind}"]
+                yield f"{part}.includes", ["hw/driver/overlay"]
+                yield f"{part}.defines", [define for define, wanted in defines.items() if wanted]
+    yield from _option("SHA", ["0", "1"])
+    yield "SHA.1.folders", ["hw/driver/sha"]
+    yield "SHA.1.includes", ["hw/driver/sha/overlay"]
+    yield "SHA.1.defines", ["MK_ISE_SHA"]
+    yield "SHA.1.needs.ISE", ise.MODES
 
 
 def _suites_and_cpus() -> Lists:

@@ -22,9 +22,7 @@ void mk_sha256_compress_c(uint32_t state[8], const uint8_t block[MK_SHA256_BLOCK
 
 extern const MOTEKEY_ROM uint32_t mk_sha256_round_constants[64];
 
-#ifndef MK_KERNEL_SHA256_COMPRESS
-#define mk_sha256_compress mk_sha256_compress_c
-#endif
+#include "sym/compressor.h"
 #endif
 
 void mk_sha256_init(mk_sha256 *hash);

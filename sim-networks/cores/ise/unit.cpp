@@ -1,10 +1,11 @@
-// A Verilated GF(2^m) unit behind a C interface, for the benches, the meter and Renode.
+// A Verilated unit behind a C interface, for the benches, the meter and Renode.
 //
 // The unit shares the CPU's clock. It is run up to the CPU's cycle count at each access to its
 // registers, and not at all while it is idle, when a clock edge changes nothing.
 #include <cstdint>
 
 #include "Vunit.h"
+#include "Vunit___024root.h"
 
 extern "C" {
 #include "peripherals.h"
@@ -158,6 +159,13 @@ CORE_API void ise_write(ise *unit, uint64_t cycle, uint32_t select, uint32_t val
 CORE_API uint64_t ise_cycles_alone(const ise *unit)
 {
     return unit->cycles_alone;
+}
+
+// Every flip-flop, memory and port as Verilator holds them, for tests that look for remnants.
+CORE_API const void *ise_state(const ise *unit, uint32_t *bytes)
+{
+    *bytes = sizeof *unit->rtl.rootp;
+    return unit->rtl.rootp;
 }
 
 // Puts the registers on the bus of the core that ise_create was given. 0 if they cannot go there.

@@ -1,1 +1,1 @@
-"""The GF(2^m) units on the host: Verilated, modelled and synthesised."""
+"""The hardware units on the host: Verilated, modelled and synthesised."""

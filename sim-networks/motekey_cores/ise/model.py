@@ -1,9 +1,18 @@
 """What the units must compute, and how long they may take. It shares no algorithm with the RTL."""
 
+import struct
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import reduce
+from operator import xor
 
-from motekey_fw.ise import Polynomial
+from motekey_fw.curves import curve_named
+from motekey_fw.ise import PRIME_CURVE, Polynomial
+
+_P256 = curve_named(PRIME_CURVE)
+_P, _N = _P256.field_size, _P256.n
 
 
 class Opcode(IntEnum):
@@ -16,6 +25,9 @@ class Opcode(IntEnum):
     INVERT = 7
     WIPE = 8
     SET_FIELD = 9
+    HASH = 10
+    SUBTRACT = 11
+    HALVE = 12
 
 
 @dataclass(frozen=True)
@@ -92,3 +104,71 @@ class Alu:
                 return 0
         self.registers[to], self.zero = result, result == 0
         return cycles
+
+
+@dataclass
+class PrimeAlu:
+    """For operands below the modulus."""
+
+    digit: int
+    registers: list[int] = field(default_factory=lambda: [0] * 16)
+    buffer: int = 0
+    modulus: int = _P
+
+    def execute(self, opcode: Opcode, to: int = 0, from_a: int = 0, from_b: int = 0) -> int:
+        """Returns the cycles for which the unit is busy."""
+        a, b, m = self.registers[from_a], self.registers[from_b], self.modulus
+        match opcode:
+            case Opcode.GET:
+                self.buffer = a
+                return 2
+            case Opcode.WIPE:
+                self.registers, self.buffer, self.modulus = [0] * 16, 0, _P
+                return 17
+            case Opcode.SET_FIELD:
+                self.modulus = _N if to % 2 else _P
+                return 0
+            case Opcode.PUT:
+                self.registers[to], self.buffer = self.buffer, 0
+                return 3
+            case Opcode.ADD:
+                result, cycles = a + b, 6
+            case Opcode.SUBTRACT:
+                result, cycles = a - b, 6
+            case Opcode.HALVE:
+                result, cycles = b * pow(2, -1, m), 6
+            case Opcode.MULTIPLY:
+                result, cycles = a * b * pow(2, -256, m), 256 // self.digit + 6
+            case _:
+                return 0
+        self.registers[to] = result % m
+        return cycles
+
+
+def _fraction_of_root(number: int, degree: int) -> int:
+    """The first 32 bits after the point."""
+    root = bisect_right(range(1 << 36), number << 32 * degree, key=lambda it: it**degree) - 1
+    return root % 2**32
+
+
+_PRIMES = [n for n in range(2, 312) if all(n % factor for factor in range(2, n))]
+SHA256_INITIAL = tuple(_fraction_of_root(prime, 2) for prime in _PRIMES[:8])
+SHA256_CYCLES = 64
+
+
+def sha256_compress(state: Sequence[int], block: bytes) -> tuple[int, ...]:
+    """FIPS 180-4, section 6.2.2."""
+
+    def rotations(word: int, *counts: int) -> int:
+        return reduce(xor, ((word << 32 | word) >> count for count in counts))
+
+    w = list(struct.unpack(">16I", block))
+    while len(w) < 64:
+        early, late = rotations(w[-15], 7, 18) ^ w[-15] >> 3, rotations(w[-2], 17, 19) ^ w[-2] >> 10
+        w.append((w[-16] + early + w[-7] + late) % 2**32)
+    a, b, c, d, e, f, g, h = state
+    for word, prime in zip(w, _PRIMES, strict=True):
+        t1 = h + rotations(e, 6, 11, 25) + (g ^ e & (f ^ g)) + _fraction_of_root(prime, 3) + word
+        t2 = rotations(a, 2, 13, 22) + (a & b ^ a & c ^ b & c)
+        a, b, c, d, e, f, g, h = (t1 + t2) % 2**32, a, b, c, (d + t1) % 2**32, e, f, g
+    return tuple(sum(pair) % 2**32 for pair in zip(state, (a, b, c, d, e, f, g, h), strict=True))

@@ -82,6 +82,7 @@ def _library(unit: ise.Unit) -> ctypes.CDLL:
         ("read", c_uint32, c_uint64, c_uint32),
         ("write", None, c_uint64, c_uint32, c_uint32),
         ("cycles_alone", c_uint64),
+        ("state", c_void_p, c_void_p),
         ("attach", c_int, c_void_p, c_void_p, c_uint32),
     ):
         function = getattr(library, f"ise_{name}")
@@ -114,6 +115,12 @@ class Verilated:
 
     def write(self, register: int, value: int, cycle: int = 0) -> None:
         self._library.ise_write(self._handle, cycle, register, value)
+
+    def snapshot(self) -> bytes:
+        """Comparable with another of the same running unit."""
+        size = c_uint32()
+        address = self._library.ise_state(self._handle, ctypes.byref(size))
+        return ctypes.string_at(address, size.value)
 
     @property
     def cycles_alone(self) -> int:

@@ -62,7 +62,7 @@ def _stage_unit(folder: Path, index: int, unit: Unit, target: str) -> None:
     library, base, ram = verilated.library_path(unit), BUSES[target].base, CHIPS[target].ram
     shutil.copy(library, folder)
     (folder / f"unit{index}.repl").write_text(
-        f"unit: Motekey.Gf2mUnit @ sysbus <{base:#x}, +0x20>\n"
+        f"unit: Motekey.VerilatedUnit @ sysbus <{base:#x}, +0x20>\n"
         f'    cpu: cpu\n    file: "{library.name}"\n    address: {base:#x}\n'
         f"    ramStart: {ram.start:#x}\n    ramBytes: {len(ram):#x}\n"
     )

@@ -63,6 +63,7 @@ class NodeReport:
     unanswered_s: float = 0
     stalls: list[tuple[float, float]] = field(default_factory=list)
     cause: str | None = None
+    sha: bool = False  # its unit has the SHA-256 core
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ def summarise(
                     suite=node.suite,
                     method=node.method,
                     ise=node.ise,
+                    sha=node.sha,
                     established=history.established,
                     handshake_ms=history.handshake_ms,
                     readings_acknowledged=history.readings_acknowledged,

@@ -11,7 +11,7 @@ from motekey.fleet.suites import SUITES, suite_named
 from motekey_common.errors import MotekeyError
 from motekey_fw.boards import BOARDS, NATIVE, board_named
 from motekey_fw.extras import Extras
-from motekey_fw.ise import Unit, unit_for
+from motekey_fw.ise import Unit, unit_for, with_sha
 from motekey_fw.update_image import Version
 from motekey_sim.scenario.propagation import SENSITIVITY_DBM, Obstacle, Propagation
 
@@ -165,7 +165,7 @@ class Node(_Section):
     method: Literal[0, 3] = 0
     """0 signs, and 3 uses a static Diffie-Hellman key."""
     ise: str | None = None
-    """The mode of the GF(2^m) unit that the board is fitted with."""
+    """The mode of the hardware unit that the board is fitted with."""
     os: Literal["baremetal", "contiki-ng", "zephyr"] = "baremetal"
     app: AppFolder | None = None
     """The folder of your own application, relative to this file."""
@@ -193,6 +193,8 @@ class Node(_Section):
     """Makes the nodes NAME-1, NAME-2 and so on. NAME then stands for them all."""
     grid: Grid | None = None
     ring: Ring | None = None
+    sha: bool = False
+    """Its unit has the SHA-256 core too."""
 
     @property
     def extras(self) -> Extras:
@@ -203,11 +205,15 @@ class Node(_Section):
         return self.key in ("enrolled", "generated")
 
     @property
+    def unit_mode(self) -> str | None:
+        return with_sha(self.ise, self.sha)
+
+    @property
     def unit(self) -> Unit | None:
-        """The GF(2^m) unit that the board is fitted with."""
-        if self.ise is None:
+        """The hardware unit that the board is fitted with."""
+        if self.unit_mode is None:
             return None
-        return unit_for(self.ise, self.suite, board_named(self.board).target)
+        return unit_for(self.unit_mode, self.suite, board_named(self.board).target)
 
 
 class Router(_Section):

@@ -122,7 +122,7 @@ def _node(node: Node) -> _Problems:
     try:
         _ = node.unit
     except UsageError as error:
-        yield "ise", str(error)
+        yield "ise" if node.ise else "sha", str(error)
     try:
         Extras(tuple(node.defines))
     except UsageError as error:

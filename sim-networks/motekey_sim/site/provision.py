@@ -53,7 +53,7 @@ def build_elves(scenario: Scenario, folder: Path) -> list[dict[Path | None, Path
             return build_bridge(node.board, out=Path(mkdtemp(dir=folder))).elf
         if source is None and node.release:
             return released_elf(node.release, node.board)
-        return elf(node.board, node.suite, node.ise, source, node.updatable, node.extras)
+        return elf(node.board, node.suite, node.unit_mode, source, node.updatable, node.extras)
 
     elves = []
     for node in scenario.machines:

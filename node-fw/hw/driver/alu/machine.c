@@ -1,16 +1,9 @@
 #include "driver/machine.h"
-
-/* Returns while the unit works. Sources may be named while it is still busy. */
-MK_INLINE void start(uint8_t command, uint8_t sources)
-{
-    MK_ISE_PORT[MK_ISE_SOURCES] = sources;
-    mk_ise_wait();
-    MK_ISE_PORT[MK_ISE_COMMAND] = command;
-}
+#include "driver/alu_port.h"
 
 void mk_ise_wipe(void)
 {
-    start(MK_ISE_WIPE, 0);
+    mk_ise_start(MK_ISE_WIPE, 0);
     mk_ise_wait();
 }
 
@@ -23,7 +16,7 @@ void mk_ise_put(mk_ise_bank *bank, uint8_t to, const mk_fe *value)
     do {
         MK_ISE_PORT[MK_ISE_DATA] = *limb++;
     } while (--count);
-    start(MK_ISE_PUT | to, 0);
+    mk_ise_start(MK_ISE_PUT | to, 0);
     mk_ise_wait();
 }
 
@@ -33,7 +26,7 @@ void mk_ise_get(mk_ise_bank *bank, uint8_t from, mk_fe *value)
     uint_fast8_t count = MK_ISE_LIMBS;
 
     (void)bank;
-    start(MK_ISE_GET, (uint8_t)(from << 4));
+    mk_ise_start(MK_ISE_GET, (uint8_t)(from << 4));
     mk_ise_clear_padding(value);
     mk_ise_wait();
     do {
@@ -47,7 +40,7 @@ void mk_ise_run(mk_ise_bank *bank, const MOTEKEY_ROM uint8_t *list, uint8_t exch
 
     (void)bank;
     for (uint8_t command = *list++; command != MK_END; command = *list++) {
-        start(mk_ise_renamed(command, exchange), mk_ise_renamed(*list++, exchange_both));
+        mk_ise_start(mk_ise_renamed(command, exchange), mk_ise_renamed(*list++, exchange_both));
     }
     mk_ise_wait();
 }
@@ -56,7 +49,7 @@ void mk_ise_invert(mk_ise_bank *bank, uint8_t to, uint8_t from, uint8_t spare)
 {
     (void)bank;
     (void)spare;
-    start(MK_ISE_INVERT | to, from);
+    mk_ise_start(MK_ISE_INVERT | to, from);
 }
 
 /* The field kernels use registers 0 and 1. */
@@ -65,7 +58,7 @@ void mk_ise_fe_mul(mk_fe *out, const mk_fe *a, const mk_fe *b)
 {
     mk_ise_put(NULL, 0, a);
     mk_ise_put(NULL, 1, b);
-    start(MK_ISE_MULTIPLY, 0x01);
+    mk_ise_start(MK_ISE_MULTIPLY, 0x01);
     mk_ise_get(NULL, 0, out);
 }
 
@@ -73,7 +66,7 @@ void mk_ise_fe_sqr_times(mk_fe *out, const mk_fe *a, uint_fast8_t times)
 {
     mk_ise_put(NULL, 0, a);
     do {
-        start(MK_ISE_SQUARE, 0);
+        mk_ise_start(MK_ISE_SQUARE, 0);
     } while (--times);
     mk_ise_get(NULL, 0, out);
 }
@@ -81,6 +74,6 @@ void mk_ise_fe_sqr_times(mk_fe *out, const mk_fe *a, uint_fast8_t times)
 void mk_fe_invert(mk_fe *out, const mk_fe *a)
 {
     mk_ise_put(NULL, 0, a);
-    start(MK_ISE_INVERT, 0);
+    mk_ise_start(MK_ISE_INVERT, 0);
     mk_ise_get(NULL, 0, out);
 }

@@ -34,7 +34,8 @@ static bool proceeds(motekey_status status)
 
 static bool load(mk_key_record *record, const uint8_t chip[MK_KEY_CHIP_BYTES])
 {
-    if (!proceeds(mk_key_record_load(record))) {
+    /* The credential is hashed before the library starts, perhaps by a hardware unit. */
+    if (!proceeds(mk_engine_open()) || !proceeds(mk_key_record_load(record))) {
         return false;
     }
     /* As when a batch is flashed with what was read out of its first node. */

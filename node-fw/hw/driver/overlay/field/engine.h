@@ -3,7 +3,7 @@
 #define MK_ISE_H
 
 #ifndef MK_FIELD_BINARY
-#error "the unit computes in binary fields only"
+#error "the GF(2^m) unit computes in binary fields only"
 #endif
 
 /* Products are so quick that the hashing and division in a slice set its budget. */

@@ -1,4 +1,4 @@
-// Wires a Verilated GF(2^m) unit to a chip; sim-networks/cores/ise/unit.cpp gives the contracts.
+// Wires a Verilated unit to a chip; sim-networks/cores/ise/unit.cpp gives the contracts.
 // The RTL does all the work, on the CPU's clock.
 namespace Antmicro.Renode.Peripherals.Motekey
 {
@@ -8,10 +8,10 @@ namespace Antmicro.Renode.Peripherals.Motekey
     using Antmicro.Renode.Peripherals.Bus;
     using Antmicro.Renode.Peripherals.CPU;
 
-    public sealed class Gf2mUnit : IDoubleWordPeripheral
+    public sealed class VerilatedUnit : IDoubleWordPeripheral
     {
-        public Gf2mUnit(IMachine machine, BaseCPU cpu, string file, uint address, uint ramStart,
-                        uint ramBytes)
+        public VerilatedUnit(IMachine machine, BaseCPU cpu, string file, uint address,
+                             uint ramStart, uint ramBytes)
         {
             this.cpu = cpu;
             mote = Network.MoteOf(machine);
