@@ -12,7 +12,17 @@ from motekey.backup import archive
 from motekey.backup.restore import restore
 from motekey.cli import progress
 from motekey.cli.main import run
-from motekey.fleet import audit, bulk, credentials, devices, editing, enrolment, keys, rotation
+from motekey.fleet import (
+    audit,
+    bulk,
+    credentials,
+    devices,
+    editing,
+    enrolment,
+    keys,
+    removal,
+    rotation,
+)
 from motekey.fleet.suites import P256
 from motekey.importing import fields
 from motekey.importing.run import import_list
@@ -190,6 +200,25 @@ def test_what_a_killed_import_left_is_in_nobodys_way(lot, monkeypatch):
     monkeypatch.setattr(reservation, "ABANDONED_AFTER_MS", 0)
     assert lot.run().new.total() == COUNT - 1
     assert rows_in(lot.site, "devices") == len(names(lot.site)) == COUNT
+
+
+def test_a_device_that_is_enrolled_at_any_point_of_an_undoing_stays(lot):
+    store, others = lot.site.store, []
+
+    def between(stage, done, _total):
+        if (stage, done) == ("enrolling", 4):
+            raise KeyboardInterrupt
+        if stage == "undoing":
+            others.append(name := f"other{len(others)}")
+            new = enrolment.NewDevice(name, credentials.generate(P256, name).credential, 0)
+            with store.write() as connection:
+                enrolment.insert_many(connection, [new])
+            assert names(lot.site) == [name]
+            removal.remove(store, name)
+
+    with pytest.raises(KeyboardInterrupt):
+        import_list(store, lot.path, TAGGED, print, progress=between)
+    assert len(others) == 3
 
 
 def test_both_points_with_one_x_are_one_key(site, cli, capsys):

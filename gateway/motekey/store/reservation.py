@@ -54,8 +54,13 @@ def renew(connection: Connection, holder: bytes, now: int, even_spoiled: bool = 
 
 def clear(connection: Connection, limit: int | None = None) -> int:
     """Deletes reserved rows, and gives how many."""
-    reserved = _reserved(connection)
-    return 0 if reserved is None else _erase(connection, reserved, limit)
+    if (reserved := _reserved(connection)) is None:
+        return 0
+    erased = _erase(connection, reserved, limit)
+    # Once the blank row has gone, SQLite gives these ids to new devices, which must not be hidden.
+    if connection.scalar(select(_ALL_DEVICES.c.id).where(reserved).limit(1)) is None:
+        connection.execute(update(reservation).values(first_id=0, last_id=0))
+    return erased
 
 
 def reserve(connection: Connection, backend: Backend, count: int) -> range:
