@@ -92,6 +92,15 @@ def test_a_valid_chain_is_enrolled_at_first_contact(site, maker, cli, suite, met
     assert not maker.knock(maker.device("late", suite=suite, method=method), suite, method)
 
 
+def test_a_certificate_named_after_another_s_kid_does_not_fail_the_store(maker, cli, log):
+    maker.trust()
+    nameless = maker.device(" ")
+    kid = certificates.thumbprint(nameless.data).hex()
+    assert not maker.knock(maker.device(kid)) and not maker.knock(nameless)
+    assert "has no name that is free" in log.text
+    assert [one["name"] for one in cli.json("device", "pending")] == [kid]
+
+
 @on_both_databases
 def test_without_auto_it_waits_in_a_bounded_list(site, maker, cli, log, monkeypatch):
     monkeypatch.setattr(applicants, "WAITING_MAX", 2)

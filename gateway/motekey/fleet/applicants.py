@@ -88,14 +88,14 @@ def _free_name(connection: Connection, credential: Credential) -> str:
         credential.kid.hex(),
         certificates.name_in(credentials.certificate_in(credential.encoded) or b""),
     )
-    for wish in (own, f"{own[: names.NAME_MAX - 1 - len(kid)]}-{kid}") if own else ():
+    for wish in (own, names.with_kid(own, credential.kid), kid) if own else (kid,):
         with suppress(UsageError):
             name = names.checked_name(wish)
             others = applicants.c.name == name, applicants.c.public_key != credential.public_key
             taken = select(devices.c.name).where(devices.c.name == name)
             if not connection.scalar(taken.union(select(applicants.c.name).where(*others))):
                 return name
-    return kid
+    raise ChainError("the certificate has no name that is free", kid)
 
 
 def _period(encoded: bytes) -> tuple[datetime, datetime]:

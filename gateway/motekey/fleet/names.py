@@ -35,6 +35,12 @@ def is_like(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
     return column_as_typed(column) == as_typed(name)
 
 
+def with_kid(name: str, kid: bytes) -> str:
+    """For a device whose name is another's."""
+    suffix = f"-{kid.hex()}"
+    return name[: NAME_MAX - len(suffix)] + suffix
+
+
 def _described(character: str) -> str:
     kind = _CONTROLS.get(character) or _KINDS.get(unicodedata.category(character), "UNASSIGNED")
     return f"U+{ord(character):04X} {unicodedata.name(character, kind)}"
