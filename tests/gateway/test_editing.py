@@ -175,6 +175,25 @@ def test_a_later_backup_bars_the_key_in_an_older_store(site, tmp_path):
     _assert_key_refused(site)
 
 
+def test_a_restore_keeps_two_devices_apart_that_had_one_name(site, tmp_path, cli):
+    site.post(site.connect(), uplink(1))
+    earlier = f"node-{devices.named(site.store, 'node').kid.hex()}"
+    older = _older_copy(site, tmp_path)
+    archive.write(site.store, tmp_path / "before.gz")
+    removal.remove(site.store, "node")
+    site.post(site.connect("successor"), uplink(7))
+    kid = edit(site.store, "successor", Changes("node")).kid
+    archive.write(site.store, tmp_path / "after.gz")
+    for home, backup in ((site.home, "before.gz"), (older, "after.gz")):
+        said = [cli.ok("--home", home.path, "restore", tmp_path / backup) for _ in range(2)]
+        site.home = home
+        site.restart()
+        found = [(d.name, d.revoked, d.kid == kid) for d in devices.listed(site.store)]
+        assert found == [("node", False, True), (earlier, True, False)]
+        assert (site.numbers("node"), site.numbers(earlier)) == ([7], [1])
+        assert [earlier in text for text in said] == [True, False]
+
+
 def test_the_later_edit_survives_a_restore_either_way(site, tmp_path):
     site.post(site.connect(), uplink(1))
     edit(site.store, "node", Changes(tag=("old",)))

@@ -24,8 +24,9 @@ from sqlalchemy import (
 from motekey.backup import kept_keys
 from motekey.backup.archive import Row
 from motekey.errors import GatewayError
-from motekey.fleet import ageing
+from motekey.fleet import ageing, credentials, names
 from motekey.fleet.damage import tolerating_bad_text
+from motekey.fleet.devices import revoke_all
 from motekey.store import counters, drops, schema, updates
 from motekey.store.schema import audit, commands, devices, former_keys, gateway_keys, readings
 from motekey.store.upserts import insert_new
@@ -46,6 +47,16 @@ def _diverged(what: str) -> MotekeyError:
     return GatewayError(f"{what}; restore this backup into a new home")
 
 
+def _is_one_device(own: Any, row: Row) -> bool:
+    """Of two with one name and different keys. A new key leaves the time of enrolment as it was."""
+    return bool(
+        own.enrolled_at == row["enrolled_at"]
+        or own.kid == row["kid"]
+        or (own.eui64 is not None and own.eui64 == row["eui64"])
+        or credentials.negated_key(own.public_key) == row["public_key"]
+    )
+
+
 class Merge:
     def __init__(self, connection: Connection, source: Vault, target: Vault, now: int) -> None:
         self._connection = connection
@@ -58,6 +69,7 @@ class Merge:
         self._moved_posts: Counter[tuple[object, ...]] = Counter()
         self.added: Counter[str] = Counter()
         self.cancelled_commands = 0
+        self.namesakes: list[str] = []  # their new names
 
     def take(self, table: str, rows: list[Row]) -> None:
         mergers: dict[str, Callable[[list[Row]], None]] = {
@@ -133,6 +145,7 @@ class Merge:
                 self._merge_device(own, row)
         # Only now, as the renaming of one device may have freed its name for another.
         rest = [row for row in rows if row["public_key"] not in by_key]
+        self._part_namesakes(rest)
         named = devices.c.name.in_([row["name"] for row in rest])
         by_name = {own.name: own for own in self._connection.execute(select(devices).where(named))}
         missing = [row for row in rest if row["name"] not in by_name]
@@ -145,6 +158,23 @@ class Merge:
         for row in rest:
             if own := by_name.get(row["name"]):
                 self._merge_device(own, row)
+
+    def _part_namesakes(self, rows: list[Row]) -> None:
+        """A name stays with the device that took it over. The other had been removed by then."""
+        by_name = {row["name"]: row for row in rows}
+        holders = select(devices).where(devices.c.name.in_(by_name))
+        for own in self._connection.execute(holders).all():
+            if _is_one_device(own, row := by_name[own.name]):
+                continue
+            if own.id in self._claimed or own.enrolled_at > row["enrolled_at"]:
+                name = names.with_kid(own.name, row["kid"])
+                row |= {"name": name, "revoked_at": row["revoked_at"] or self._now}
+            else:
+                name, earlier = names.with_kid(own.name, own.kid), devices.c.id == own.id
+                self._connection.execute(update(devices).where(earlier).values(name=name))
+                revoke_all(self._connection, earlier)
+                self._claimed.add(own.id)
+            self.namesakes.append(name)
 
     def _holders(self, public_keys: list[bytes]) -> dict[bytes, Any]:
         """The devices that have or had these keys, whatever they are called by now."""

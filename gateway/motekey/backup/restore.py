@@ -37,6 +37,7 @@ class Outcome:
     cancelled_commands: int
     set_aside: Path | None
     uploads: int = 0
+    namesakes: tuple[str, ...] = ()  # renamed and revoked, as later devices have their names
 
 
 def _settings(home: Home, database: str | None) -> Settings:
@@ -157,6 +158,7 @@ def _merge(store: Store, archive: Archive, set_aside: Path | None, progress: Pro
         merge.cancelled_commands,
         set_aside,
         added["uploads"],
+        tuple(merge.namesakes),
     )
 
 

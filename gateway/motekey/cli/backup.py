@@ -54,6 +54,8 @@ def restore(
     print("Every session has ended; nodes will make new ones by themselves.")
     if outcome.cancelled_commands:
         print(f"Commands cancelled, as they may have been obeyed: {outcome.cancelled_commands}.")
+    for name in outcome.namesakes:
+        print(f"A later device has taken an earlier one's name, so that is now {name!r}, revoked.")
     if outcome.set_aside:
         print(f"The damaged store is now {outcome.set_aside}.")
     if not outcome.survivor:
