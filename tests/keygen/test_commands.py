@@ -112,6 +112,29 @@ def test_from_template_to_enrolled_devices(cli, console, capsys):
     assert (again["new"], again["already_enrolled"], again["proofs"]) == (1, 3, 4)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [("--gateway", "[fd00::bad]:5683"), ("--interval", 604800), ("--board", "nrf52840")],
+    ids=lambda change: change[0],
+)
+def test_settings_that_no_template_of_the_site_had_are_not_recorded(cli, console, capsys, change):
+    ours = "--method", 3, "--interval", 900, "--channel", 20, "--gateway", "[FD00:0::2]"
+    cli.ok(*TEMPLATE, "ours.hex", *ours)
+    shutil.copytree("home", "copy")
+    cli.ok("--home", "copy", *TEMPLATE, "theirs.hex", *ours, *change)
+    theirs = IntelHex()
+    board = "nrf52840" if "--board" in change else "cc2538"
+    theirs.puts(BOARDS["cc2538"].identity.start, node.image_in("theirs.hex", board))
+    theirs.write_hex_file("theirs.hex")
+    collect(capsys, console(1, template="ours.hex"), console(2, template="theirs.hex"))
+    said = cli.ok("device", "import", "list.csv")
+    with Home(Path("home")).open() as store:
+        one, two = devices.listed(store)
+    assert (one.board, one.interval_s, "[fd00::2]" in one.network) == ("cc2538", 900, True)
+    assert (two.board, two.interval_s, two.network) == (None, None, None)
+    assert "no template of this site had: 1, the first on line 3" in said
+
+
 def test_an_import_names_each_row_that_its_proof_does_not_bear_out(cli, console, capsys):
     collect(capsys, *map(console, range(1, 11)))
     listed = rows()
@@ -210,6 +233,17 @@ def test_a_node_that_was_flashed_again_keeps_its_name_and_only_its_new_key(cli, 
     assert porch["kid"] != old["kid"]
     assert old["proof"] in Path("list.csv").read_text()
     assert cli.json("device", "import", "list.csv")["new"] == 2
+
+
+def test_an_older_recording_does_not_bring_back_a_replaced_key(console, capsys):
+    first, second = console(1), console(1, seed=99)
+    collect(capsys, first, second)
+    listed = Path("list.csv").read_bytes()
+    assert "was replaced" in collect(capsys, first).err
+    assert Path("list.csv").read_bytes() == listed
+    # The node itself knows better than the list, whose recordings may have come out of order.
+    Collector(Listing(Path("list.csv")), print, print).feed(first)
+    assert rows()[0]["credential"].encode() in first
 
 
 def test_two_chips_with_the_same_noise_stop_the_batch(console, capsys):

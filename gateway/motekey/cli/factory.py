@@ -40,7 +40,7 @@ def template(
     with home.open() as store:
         made = templates.make(store, chosen_board, settings, chosen_suite, method, allow_weak)
         files.write_new(out, made.text.encode(), files.PUBLIC)
-        templates.record(store, made, chosen_board)
+        templates.record(store, made)
     options = f"--board {chosen_board.name}"
     options += "" if chosen_suite.name == "p256" else f" --suite {chosen_suite.name}"
     print(f"Wrote {out}. It holds no secret, and trusts the gateway key {made.gateway.kid.hex()}.")
@@ -75,7 +75,7 @@ def collect(
         chunks = sources.recorded(port)
     else:
         chunks = sources.live(Port(str(port), baud), port, baud, say)
-    collector = Collector(Listing(out), say, warn)
+    collector = Collector(Listing(out), say, warn, recording)
     if not recording:
         say(f"Listening on {port} at {baud} baud. Power up each node; Ctrl-C ends this.")
     with suppress(KeyboardInterrupt):

@@ -25,9 +25,14 @@ _ADVICE = {
 
 class Collector:
     def __init__(
-        self, listing: Listing, say: Callable[[str], None], warn: Callable[[str], None]
+        self,
+        listing: Listing,
+        say: Callable[[str], None],
+        warn: Callable[[str], None],
+        recorded: bool = False,
     ) -> None:
         self.listing, self._say, self._warn = listing, say, warn
+        self._recorded = recorded
         self.added: list[Proof] = []
         self.shared_keys = 0
         self._unfinished = b""
@@ -70,13 +75,20 @@ class Collector:
         except MotekeyError as error:
             self._warn(f"passed over a line: {error}. If this repeats, flash that node again")
             return
-        self._report(proof, self.listing.add(proof))
+        self._report(proof, self.listing.add(proof, self._recorded))
 
     def _report(self, proof: Proof, novelty: Novelty) -> None:
         node, is_news = proof.eui64.hex(":"), self._is_news(proof.encoded)
         if novelty is Novelty.LISTED:
             if is_news:
                 self._say(f"{node} is listed already.")
+            return
+        if novelty is Novelty.OUTDATED:
+            if is_news:
+                self._warn(
+                    f"passed over a key of {node} that was replaced. If the node still has it, "
+                    "collect it from its port, or delete the list's remark on it"
+                )
             return
         self.added.append(proof)
         if novelty is Novelty.SHARED_KEY:

@@ -4,6 +4,7 @@ import csv
 import fcntl
 import io
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,12 +22,15 @@ from motekey_common.errors import MotekeyError
 
 COLUMNS = ("eui64", "suite", "method", "kid", "credential", "proof")
 
+_REPLACED = "replaced by a later key"
+
 
 class Novelty(Enum):
     NEW = auto()
     LISTED = auto()
     NEW_KEY = auto()  # the node was listed with another key, which it no longer has
     SHARED_KEY = auto()  # another node is listed with this key
+    OUTDATED = auto()  # a later key has replaced this one, so nothing was changed
 
 
 class _Entry(NamedTuple):
@@ -63,11 +67,14 @@ class Listing:
     def __len__(self) -> int:
         return len(self._places)
 
-    def add(self, proof: Proof) -> Novelty:
+    def add(self, proof: Proof, recorded: bool = False) -> Novelty:
+        """A node shows only the key that it has, but a recording may be of any age."""
         entry = _Entry(proof.eui64, proof.credential.public_key)
         with self._up_to_date():
             if entry in self._places:
                 return Novelty.LISTED
+            if recorded and proof.credential.encoded.hex() in self._replaced:
+                return Novelty.OUTDATED
             novelty = Novelty.SHARED_KEY if entry.public_key in self._keys else Novelty.NEW
             row = self._row(proof)
             if (stale := self._by_eui64.get(entry.eui64)) is None:
@@ -78,7 +85,7 @@ class Listing:
             place, lines = self._places[stale], list(self._lines)
             # What the operator has added to the row, such as a name, still belongs to the node.
             row = self._row(proof, self._named(lines[place]))
-            lines[place] = _remark("replaced by a later key", lines[place])
+            lines[place] = _remark(_REPLACED, lines[place])
             self._rewrite([*lines, row])
             return Novelty.NEW_KEY if novelty is Novelty.NEW else novelty
 
@@ -133,7 +140,10 @@ class Listing:
         self._places: dict[_Entry, int] = {}
         self._by_eui64: dict[bytes, _Entry] = {}
         self._keys: set[bytes] = set()
+        self._replaced: set[str] = set()  # the remarks' cells in hex, credentials among them
         for place, line in enumerate(lines):
+            if f"# {_REPLACED}: " in line:
+                self._replaced.update(re.findall("[0-9a-f]+", line.lower()))
             cells = self._named(line)
             # Any other line stays in the file, and an import will say what is wrong with it.
             with suppress(MotekeyError, ValueError, KeyError):

@@ -23,7 +23,7 @@ def suffix(seal_to: PublicKey | None) -> str:
     return ".hex" if seal_to is None else f".hex{sealing.SUFFIX}"
 
 
-def _network(eui64: bytes, settings: Settings) -> Network:
+def network_of(eui64: bytes, settings: Settings) -> Network:
     endpoint = parse_endpoint(settings.gateway)
     return Network(
         eui64=eui64,
@@ -55,7 +55,7 @@ def identity_image(
         credential=pair.credential.encoded,
         gateway_credential=gateway.encoded,
         gateway_table=pinned_table(gateway.suite.name, board.target, gateway.public_key[1:]),
-        network=_network(eui64, settings),
+        network=network_of(eui64, settings),
     )
     return identity_hex(board, identity, seed)
 
@@ -70,6 +70,6 @@ def template_image(board: Board, method: int, gateway: Credential, settings: Set
         board=board.name,
         gateway_credential=gateway.encoded,
         gateway_table=pinned_table(gateway.suite.name, board.target, gateway.public_key[1:]),
-        network=_network(bytes(8), settings),
+        network=network_of(bytes(8), settings),
     )
     return template_hex(board, template)

@@ -108,6 +108,7 @@ def _stage(
     place, guess, footer = 0, found.guessed_encoding, None
     unnoted_guess = guess is not None
     gaps = Gaps()
+    unissued, first_unissued = 0, 0
     for row in found.rows:
         if footer is not None:  # rows follow it, so it was no footer
             place += 1
@@ -127,6 +128,8 @@ def _stage(
             outcome.proofs += proven
             if not proven:  # which leaves nothing to a default
                 gaps.see(plain)
+            elif new.network is None:
+                unissued, first_unissued = unissued + 1, first_unissued or row.line
             if unnoted_guess and not new.name.isascii():
                 unnoted_guess = False
                 notes.append(
@@ -144,6 +147,11 @@ def _stage(
         notes.append(f"Skipped the total on line {footer[0]}.")
     if outcome.proofs:
         notes.append(f"Proofs of possession verified: {outcome.proofs:,} of {place:,} rows.")
+    if unissued:
+        notes.append(
+            f"Proofs with a board or settings that no template of this site had: {unissued:,}, "
+            f"the first on line {first_unissued}. Only their keys and addresses are taken."
+        )
     notes += gaps.notes(defaults)
     if found.ignored:
         notes.append(f"Ignored columns: {', '.join(map(repr, found.ignored))}.")

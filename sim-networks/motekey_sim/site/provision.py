@@ -92,6 +92,7 @@ def enrol(scenario: Scenario, home: Home) -> list[Image]:
             settings = usual.overridden(interval_s=node.interval_s)
             if node.key == "generated":
                 template = templates.make(store, board, settings, suite, node.method, True)
+                templates.record(store, template)
                 identities.append(parse_image(template.text))
                 continue
             if node.clone_of:
