@@ -179,6 +179,13 @@ def test_a_chosen_interval_outlasts_the_process(enrol):
     assert "interval=60" in finish(identity, "start", "interval")[1]
 
 
+@pytest.mark.parametrize(("mode", "warned"), [(0o600, False), (0o640, True), (0o602, True)])
+def test_an_identity_that_is_open_to_other_users_serves_with_a_warning(enrol, mode, warned):
+    (identity := enrol()).chmod(mode)
+    status, output = finish(identity, "start")
+    assert (status, "chmod 600" in output) == (0, warned)
+
+
 def test_an_identity_that_cannot_serve_ends_the_program_with_the_cause(enrol):
     def complaint(file, **options):
         status, output = finish(file, "start", **options)

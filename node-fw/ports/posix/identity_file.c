@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define VARIABLE "MOTEKEY_IDENTITY"
@@ -143,6 +144,15 @@ static motekey_status refuse(const char *subject, const char *problem, const cha
     return MOTEKEY_ERR_IDENTITY;
 }
 
+static void warn_if_shared(const char *path)
+{
+    struct stat status;
+
+    if (fstat(file, &status) == 0 && (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+        (void)fprintf(stderr, "%s: warning: other users can get at its key; chmod 600 it\n", path);
+    }
+}
+
 /*
  * A new descriptor takes the lowest free number. In the place of a closed standard stream, the
  * identity file would be printed over, and the socket would send what is printed in the clear.
@@ -184,6 +194,7 @@ motekey_status mk_identity_file_configure(motekey_config *config)
     if (!load()) {
         return refuse(path, "not a file from " ENROL ", or a damaged one", "make another");
     }
+    warn_if_shared(path);
     /* A run that was killed may have left the newer bank unsynced, and the older is about to go. */
     if (fdatasync(file) != 0) {
         return refuse(path, strerror(errno), "check the disk");
