@@ -5,16 +5,19 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from intelhex import IntelHex
 
 from motekey_common.errors import MotekeyError, UsageError
-from motekey_fw import tools
+from motekey_fw import library, tools
 from motekey_fw.boards import BOARDS
 from motekey_fw.extras import Extras
 from motekey_fw.firmware import SENSOR_APP, build_firmware
 from motekey_fw.paths import NODE_FW, ROOT
+from motekey_fw.targets import TARGETS
+from tests.support.sanitized import build_program
 
 EXAMPLE = SENSOR_APP.parent / "alarm"
 
@@ -35,6 +38,13 @@ def test_the_example_builds_for_every_board(board, tmp_path):
     firmware = build_firmware(board, app=EXAMPLE, out=tmp_path)
     assert b"alarm: threshold changed" in firmware.elf.read_bytes()
     assert firmware.warnings == ""
+
+
+def test_the_capture_example_has_wiped_its_key_by_the_time_it_uploads():
+    host, agent = TARGETS["host"], Path(__file__).with_name("capture_agent.c")
+    sources = [EXAMPLE.parent / "capture" / "main.c", agent, *library.sources(host, "p256")]
+    program = build_program("capture", sources, library.flags(host, "p256"))
+    assert tools.run([program], "capturing") == "stream-00 " + "00" * 16
 
 
 def test_the_manual_s_application_builds(tmp_path):

@@ -53,6 +53,7 @@ static void send_capture(void)
         next_stream++;
         sample();
         motekey_stream_crypt(key, sizeof key, 0, capture, sizeof capture);
+        motekey_wipe(key, sizeof key);
         uploading = motekey_app_upload(name, capture, sizeof capture) == MOTEKEY_OK;
     }
 }

@@ -17,6 +17,9 @@ extern "C" {
 motekey_status motekey_stream_crypt(const uint8_t *key, size_t key_length, uint32_t offset,
                                     uint8_t *data, size_t length);
 
+/* Zeroes a key that has served. The compiler may leave out a memset there, but not this. */
+void motekey_wipe(void *memory, size_t length);
+
 #ifdef __cplusplus
 }
 #endif

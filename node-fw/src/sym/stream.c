@@ -27,3 +27,8 @@ motekey_status motekey_stream_crypt(const uint8_t *key, size_t key_length, uint3
     mk_wipe(&aes, sizeof aes);
     return MOTEKEY_OK;
 }
+
+void motekey_wipe(void *memory, size_t length)
+{
+    mk_wipe(memory, length);
+}
