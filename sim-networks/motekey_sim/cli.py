@@ -2,12 +2,13 @@
 
 import json
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from motekey.addresses import parse_endpoint
+from motekey.addresses import Endpoint, parse_endpoint
 from motekey.cli.common import JsonFlag, home_of, print_json_list, print_table
 from motekey_common.errors import UsageError
 from motekey_common.findings import Finding, fetched, installed
@@ -100,6 +101,43 @@ def run(
 
 
 @app.command()
+def live(
+    context: typer.Context,
+    scenario: _Scenario,
+    flash: Annotated[
+        list[Path],
+        typer.Option(metavar="FILE.hex", help="For every node. It may be repeated."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Folder for the consoles and the capture.")
+    ] = Path("motekey-live"),
+    gateway: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Where it listens. Default: the site's setting."),
+    ] = None,
+) -> None:
+    """Flash your own files on a scenario's boards, and run them in real time until interrupted.
+
+    They stand in for hardware: nothing is built or enrolled, and you run the gateway.
+    """
+    from rich.console import Console
+
+    from motekey import interrupts
+    from motekey_sim.guest.host import Host
+    from motekey_sim.live import run_live
+    from motekey_sim.outputs import Outputs
+    from motekey_sim.progress import Progress
+    from motekey_sim.scenario import reader
+
+    home, plan = home_of(context), reader.load(reader.locate(scenario))
+    host = Host(home, _endpoint(gateway or home.settings().listen))
+    console = Console(force_terminal=False, markup=False, highlight=False, emoji=False)
+    with suppress(KeyboardInterrupt), Progress(console) as progress:
+        run_live(plan, flash, host, Outputs(out), progress)
+    interrupts.forget()
+
+
+@app.command()
 def export(
     context: typer.Context,
     scenario: _Scenario,
@@ -184,21 +222,26 @@ def needs() -> list[Finding]:
     ]
 
 
-def _host(context: typer.Context, gateway: str) -> "Host":
+def _endpoint(gateway: str) -> Endpoint:
     from motekey.service.probe import reachable
-    from motekey_sim.guest.host import Host
 
     try:
-        endpoint = parse_endpoint(gateway)
+        return reachable(parse_endpoint(gateway))
     except ValueError as error:
         raise UsageError(f"bad --gateway {gateway!r}: {error}") from None
+
+
+def _host(context: typer.Context, gateway: str) -> "Host":
+    from motekey_sim.guest.host import Host
+
+    endpoint = _endpoint(gateway)
     source = context.find_root().get_parameter_source("home")
     if source is None or source.name != "COMMANDLINE":
         raise UsageError(
             "--gateway enrols simulated nodes in a site, so name that site with --home DIR; "
             "the default and MOTEKEY_HOME are not used for this"
         )
-    return Host(home_of(context), reachable(endpoint))
+    return Host(home_of(context), endpoint)
 
 
 def _first_sentence(text: str) -> str:

@@ -27,7 +27,8 @@ from motekey_sim.outputs import Outputs
 from motekey_sim.progress import Progress
 from motekey_sim.renode.monitor import Monitor, RenodeQuitError
 from motekey_sim.renode.staging import script, stage_platforms
-from motekey_sim.run import machines_of, run_scenario
+from motekey_sim.rig import machines_of
+from motekey_sim.run import run_scenario
 from motekey_sim.scenario import reader
 from motekey_sim.scenario.model import Scenario
 from motekey_sim.site import provision

@@ -1,6 +1,6 @@
 """Takes a network through its scenario in virtual time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 from motekey_sim.air.medium import Medium
@@ -28,8 +28,10 @@ class Network:
         backhaul: Backhaul,
         progress: Progress,
         gdb: GdbServer | None = None,
+        pace: Callable[[int], int] | None = None,
     ) -> None:
-        self._link, self._gdb = link, gdb
+        """`pace` gets the time before each step, and gives the latest at which that may end."""
+        self._link, self._gdb, self._pace = link, gdb, pace
         self.now_us = 0
         self._motes = motes
         self._medium, self._backhaul, self._progress = medium, backhaul, progress
@@ -83,7 +85,8 @@ class Network:
                 self._gdb.look_for_interrupt()
             deadlines = filter(None, (mote.prepare_step(self.now_us) for mote in self._motes))
             briefly = self.now_us == start_us or any(mote.needs_watching for mote in self._motes)
-            self.now_us = self._step(min((end_us, *deadlines)), briefly)
+            paced_us = self._pace(self.now_us) if self._pace else end_us
+            self.now_us = self._step(min((end_us, paced_us, *deadlines)), briefly)
             self._progress.advance(self.now_us / 1e6)
 
     def _step(self, until_us: int, briefly: bool) -> int:

@@ -21,11 +21,12 @@ class Outputs:
         self.tunslip_log = folder / "tunslip6.log"
         self.false_gateway_log = folder / "false-gateway.log"
         self.readings, self.collected = folder / "readings.jsonl", folder / "collected.csv"
+        self.consoles = folder / "consoles.log"
 
     def prepare(self, own_gateway: bool = True) -> None:
         """Removes an earlier run's files, so that none is taken for this run's, and no others."""
         own = [self.report_json, self.report_html, self.capture, self.renode_log, self.tunslip_log]
-        own += [self.false_gateway_log, self.readings, self.collected]
+        own += [self.false_gateway_log, self.readings, self.collected, self.consoles]
         if own_gateway:  # the user's may be writing to files of these names
             own += [self.keylog, self.gateway_log]
         try:

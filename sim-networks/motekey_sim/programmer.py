@@ -5,15 +5,17 @@ from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
-from intelhex import IntelHex
+from intelhex import IntelHex, IntelHexError
 
+from motekey import files
 from motekey_common.errors import UsageError
-from motekey_fw.boards import Board
+from motekey_fw.boards import Board, Region
 from motekey_fw.elf import flash_contents
 from motekey_sim.renode.link import Link
 
 Image = list[tuple[int, bytes]]
 
+_HEX_MAX_BYTES = 4 << 20
 _ELF_MACHINES = {"cortex": "EM_ARM", "avr": "EM_AVR", "msp430": "EM_MSP430"}
 
 
@@ -24,6 +26,21 @@ def read_image(path: Path) -> Image:
 def parse_image(text: str) -> Image:
     image = IntelHex(StringIO(text))
     return [(start, image.gets(start, end - start)) for start, end in image.segments()]
+
+
+def read_hex(path: Path, board: Board) -> Image:
+    """A user's own file."""
+    try:
+        image = parse_image(files.text_of(files.read_small(path, _HEX_MAX_BYTES)))
+    except (IntelHexError, ValueError):
+        image = []
+    if not image:
+        raise UsageError(f"{path} is not an Intel HEX file; give firmware.hex or an identity image")
+    for start, contents in image:
+        last = start + len(contents) - 1
+        if not all(any(at in region for region in _memories(board)) for at in (start, last)):
+            raise UsageError(f"{path} loads at {start:#x}, so it is not for {board.name}")
+    return image
 
 
 def read_elf(path: Path, board: Board) -> Image:
@@ -50,8 +67,12 @@ def read_elf(path: Path, board: Board) -> Image:
     return image
 
 
+def _memories(board: Board) -> list[Region]:
+    return [board.flash, *board.banks, *([board.key.region] if board.key else [])]
+
+
 def erase_chip(link: Link, node: int, board: Board) -> None:
-    for region in (board.flash, *board.banks, *([board.key.region] if board.key else [])):
+    for region in _memories(board):
         link.erase(node, region.start, region.size)
 
 

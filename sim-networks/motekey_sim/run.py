@@ -1,17 +1,14 @@
 """One run from start to finish: build, enrol, simulate and report."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from motekey.home import Home
 from motekey_common.errors import MotekeyError
-from motekey_sim import capacity, needs
+from motekey_sim import capacity, needs, rig
 from motekey_sim.air.dissect import dissect
-from motekey_sim.air.interference import Interference
-from motekey_sim.air.layout import Layout
 from motekey_sim.air.medium import Medium
 from motekey_sim.air.physical import PhysicalMedium
 from motekey_sim.bridged import BridgedRouter
@@ -26,14 +23,10 @@ from motekey_sim.mote import Mote
 from motekey_sim.network import Network
 from motekey_sim.outputs import Outputs
 from motekey_sim.progress import Progress
-from motekey_sim.renode.install import SIZE, VERSION, find_renode, install_renode
-from motekey_sim.renode.link import Link
 from motekey_sim.renode.monitor import Monitor
-from motekey_sim.renode.process import start_renode
-from motekey_sim.renode.staging import Machine
 from motekey_sim.report import channel, page, wording
 from motekey_sim.report.summary import Report, summarise
-from motekey_sim.scenario.model import ROUTER_NAME, Scenario
+from motekey_sim.scenario.model import Scenario
 from motekey_sim.site import gateway, provision
 from motekey_sim.site.backhaul import Backhaul
 from motekey_sim.site.updates import Updates
@@ -57,9 +50,9 @@ def run_scenario(
         debugged.check(scenario)
     capacity.claim([node.board for node in scenario.machines])
     outputs.prepare(own_gateway=host is None)
-    if not monitor and find_renode() is None:
-        progress.stage(f"Installing Renode {VERSION} from conda-forge (once; {SIZE})")
-        install_renode()
+    if not monitor:
+        rig.install(progress)
+    machines = rig.machines_of(scenario)
     histories = [History(node) for node in scenario.machines]
     sensors = histories[: len(scenario.nodes)]
     failures = []
@@ -92,7 +85,8 @@ def run_scenario(
                 if monitor:
                     link = monitor.connect()
                 else:
-                    link = stack.enter_context(_renode(scenario, scratch, outputs, patience_s))
+                    renode = rig.renode(scenario, machines, scratch, outputs, patience_s)
+                    link = stack.enter_context(renode)
                 motes = [
                     Mote(link, index, histories[index], identity, firmware[index], elves[index])
                     for index, identity in enumerate(identities)
@@ -110,15 +104,12 @@ def run_scenario(
                         )
                     )
                 capture = stack.enter_context(outputs.capture.open("wb", 0 if monitor else -1))
-                layout, router = _layout(scenario), backhaul.router
+                router = backhaul.router
                 if router and scenario.router.board:
                     own = histories[-1], firmware[-1], elves[-1]
                     motes.append(BridgedRouter(link, len(motes), *own, router))
                     router = None  # the medium sees one more board
-                if scenario.is_physical:
-                    medium = PhysicalMedium(link, layout, router, capture, scenario)
-                else:
-                    medium = Medium(link, layout, router, capture, Interference(scenario))
+                medium = rig.medium(scenario, machines, link, router, capture)
                 gdb = None
                 if debugged:
                     gdb = stack.enter_context(debugged.serve(motes, outputs, progress))
@@ -175,36 +166,3 @@ def run_scenario(
     outputs.report_json.write_text(report.to_json())
     outputs.report_html.write_text(page.render(report, scenario, sensors, air), "utf-8", "replace")
     return report
-
-
-def _renode(
-    scenario: Scenario, scratch: Path, outputs: Outputs, patience_s: float
-) -> AbstractContextManager[Link]:
-    program, machines = find_renode() or install_renode(), machines_of(scenario)
-    air_seed = scenario.seed if scenario.is_physical else None
-    log = outputs.renode_log
-    return start_renode(program, machines, scratch / "renode", log, patience_s, air_seed)
-
-
-def machines_of(scenario: Scenario) -> Sequence[Machine]:
-    def noise_seed(name: str) -> int:
-        return int.from_bytes(provision.node_seed(scenario, name, "noise")[:4], "big") >> 1
-
-    return [
-        Machine(
-            node.board,
-            noise_seed(node.name),
-            provision.eui64(number),
-            node.unit,
-            node.overlay,
-            node.name,
-        )
-        for number, node in enumerate(scenario.machines, 1)
-    ]
-
-
-def _layout(scenario: Scenario) -> Layout:
-    positions = [*(node.at for node in scenario.nodes), scenario.router.at]
-    addresses = [machine.eui64 for machine in machines_of(scenario)]
-    names = [*(node.name for node in scenario.nodes), ROUTER_NAME]
-    return Layout(names, positions, addresses, scenario.range_m)

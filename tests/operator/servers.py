@@ -30,11 +30,11 @@ def program(name):
     return shutil.which(name, path=PATH) or pytest.skip(f"{name} is not installed")
 
 
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_S
+def eventually(condition, patience_s=PATIENCE_S, pause_s=0.1):
+    deadline = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
+        time.sleep(pause_s)
     return result
 
 

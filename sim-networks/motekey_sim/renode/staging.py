@@ -18,6 +18,8 @@ PLATFORMS = SIM_NETWORKS / "platforms"
 # Frames cross the ideal medium between steps. A full frame and its ACK take about this long.
 STEP_US = 5000
 
+SECRET_NOISE = -1
+
 _OVERLAY_MAX_BYTES = 1 << 16
 
 # Renode has no usable CPU for these, so plugins/NativeCore.cs loads the cycle meter's.
@@ -27,7 +29,7 @@ OWN_CORES = {"avr", "msp430"}
 @dataclass(frozen=True)
 class Machine:
     board: str
-    noise_seed: int
+    noise_seed: int  # or SECRET_NOISE
     eui64: bytes
     unit: Unit | None = None
     overlay: Path | None = None

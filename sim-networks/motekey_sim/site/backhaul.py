@@ -10,6 +10,7 @@ from motekey.home import Home
 from motekey.router import mac
 from motekey.router.border import EUI64, BorderRouter, Site
 from motekey.router.ipv6 import interface_id
+from motekey_sim.errors import SimulatorError
 from motekey_sim.mesh.namespace import private_network
 from motekey_sim.mesh.tunnel import Tunnel, start_tunslip
 from motekey_sim.outputs import Outputs
@@ -35,8 +36,17 @@ class _TimedRouter(BorderRouter):
 class Backhaul(ExitStack):
     """Once started it has the built-in `router`, or a `tunnel` for a real one."""
 
-    def __init__(self, scenario: Scenario, home: Home, outputs: Outputs, patience_s: float) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        home: Home,
+        outputs: Outputs,
+        patience_s: float,
+        on_silence: Callable[[], None] | None = None,
+    ) -> None:
+        """With `on_silence`, a gateway that does not answer costs only the datagram."""
         super().__init__()
+        self._on_silence = on_silence
         self.router: BorderRouter | None = None
         self.tunnel: Tunnel | None = None
         self._scenario, self._home = scenario, home
@@ -106,7 +116,7 @@ class Backhaul(ExitStack):
         if self._outages:
             return []
         if (clone := self._clones.get(node[0])) is None:
-            return self._uplink.exchange(node, datagram)
+            return self._exchange(node, datagram)
         # The store cannot tell a clone's readings from its original's.
         with self._home.open() as store:
             first = readings.last_id(store) + 1
@@ -115,6 +125,15 @@ class Backhaul(ExitStack):
                 dict.fromkeys(range(first, readings.last_id(store) + 1), clone)
             )
         return answers
+
+    def _exchange(self, node: tuple[bytes, int], datagram: bytes) -> list[bytes]:
+        try:
+            return self._uplink.exchange(node, datagram)
+        except SimulatorError:
+            if self._on_silence is None:
+                raise
+            self._on_silence()
+            return []
 
     def _own_gateway(self, *enter: str) -> Gateway:
         log, keylog = self._outputs.gateway_log, self._outputs.keylog

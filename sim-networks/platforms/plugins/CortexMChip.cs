@@ -44,8 +44,16 @@ namespace Antmicro.Renode.Peripherals.Motekey
         {
         }
 
-        public void DrivePin(int port, int bit, bool level) =>
-            ((IGPIOReceiver)machine[$"sysbus.{PortName(port)}"]).OnGPIO(bit, level);
+        public void DrivePin(int port, int bit, bool level)
+        {
+            var pins = (IGPIOReceiver)machine[$"sysbus.{PortName(port)}"];
+            // Renode's nRF52840 port forgets that a pull-up has raised a pin, and would sense no edge.
+            if(pins is GPIOPort.NRF52840_GPIO nordic)
+            {
+                pins.OnGPIO(bit, (nordic.ReadDoubleWord(NordicInputs) >> bit & 1) != 0);
+            }
+            pins.OnGPIO(bit, level);
+        }
 
         // An exception that firmware does not handle ends in a loop, with its frame still on top.
         public (string, ulong, ulong) Diagnose()
@@ -91,6 +99,7 @@ namespace Antmicro.Renode.Peripherals.Motekey
             (0xFF, "an access that the MPU forbids"), (0xFF00, "a bus error"),
         };
 
+        private const long NordicInputs = 0x10;
         private const uint FirstInterrupt = 16, BranchToItself = 0xE7FE;
         private const uint OnMainStackMask = 0xFFFFFFE4, OnMainStack = 0xFFFFFFE0;
     }

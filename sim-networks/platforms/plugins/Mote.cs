@@ -49,7 +49,7 @@ namespace Antmicro.Renode.Peripherals.Motekey
             this.harness = harness;
             Machine = machine;
             FactoryAddress = factoryAddress;
-            Noise = new Random(seed);
+            Noise = seed < 0 ? new SecretNoise() : new Random(seed);
             Inputs = new Inputs(this);
             Agenda = new Agenda(this);
             Antenna = air == null ? new IdealAntenna(this) : new PhysicalAntenna(this, air, index);
