@@ -58,6 +58,9 @@ class Commands(Duty):
         self._memory = Memory(self, "commands")
         self._receipt = self._memory.recall().get(_RECEIPT)
         self._report_due = 0.0
+        self._subscribe(link)
+
+    def _subscribe(self, link: Link) -> None:
         link.subscribe(f"{self.broker.prefix}/commands/#")
 
     def step(self, link: Link) -> float:
@@ -78,6 +81,8 @@ class Commands(Duty):
         repeated = message.dup and _receipt_of(message) == self._receipt
         if repeated or (message.retain and not message.payload):  # that only clears the topic
             link.acknowledge(message)
+            # Any answer shows that the broker has that, before the next receipt replaces this one.
+            self._subscribe(link)
             return
         try:
             self._check(message, levels)

@@ -138,6 +138,7 @@ class Link:
         """A message that was published as retained keeps that flag, however it gets here."""
         once = SubscribeOptions.RETAIN_SEND_IF_NEW_SUB
         options = SubscribeOptions(qos=1, retainAsPublished=True, retainHandling=once)
+        self._subscribed = False
         self._client.subscribe(topics, options=options)
         self._await(lambda: self._subscribed)
 
