@@ -145,14 +145,18 @@ motekey.CPU.msp430.includes += arch/msp430
 motekey.CPU.msp430.flags += -std=c99 -Os
 
 motekey.options += METHOD
-motekey.METHOD.choices += both 0 3
+motekey.METHOD.choices += both 0 1 3
 motekey.METHOD.0.public += MOTEKEY_METHOD=0
+motekey.METHOD.1.public += MOTEKEY_METHOD=1
 motekey.METHOD.3.public += MOTEKEY_METHOD=3
 motekey.options += TABLE
-motekey.TABLE.choices += tuned 1k 2k 4k
+motekey.TABLE.choices += tuned 1k 2k 4k small default large
 motekey.TABLE.1k.defines += MK_CHOSEN_TEETH=5 MK_CHOSEN_TABLES=1
 motekey.TABLE.2k.defines += MK_CHOSEN_TEETH=5 MK_CHOSEN_TABLES=2
 motekey.TABLE.4k.defines += MK_CHOSEN_TEETH=5 MK_CHOSEN_TABLES=4
+motekey.TABLE.small.defines += MK_CHOSEN_TEETH=5 MK_CHOSEN_TABLES=1
+motekey.TABLE.large.defines += MK_LARGE_TABLES
+motekey.TABLE.large.needs.SUITE += p256
 motekey.options += NO_DATA_CACHE
 motekey.NO_DATA_CACHE.choices += 0 1
 motekey.NO_DATA_CACHE.1.defines += MOTEKEY_NO_DATA_CACHE
@@ -188,9 +192,11 @@ motekey.files.src/base += bytes.c
 motekey.files.src/base += crc32.c
 motekey.files.src/base += ct.c
 motekey.files.src/ec += comb.c
+motekey.files.src/ec += from_x.c
 motekey.files.src/ec += group.c
 motekey.files.src/ec += jacobian.c
 motekey.files.src/ec += jacobian_formulas.c
+motekey.files.src/ec += kept_comb.c
 motekey.files.src/ec += ladder.c
 motekey.files.src/ec += lookup.c
 motekey.files.src/ec += lopez_dahab.c
@@ -259,7 +265,9 @@ motekey.files.arch/avr += crc32.S
 motekey.files.arch/avr += divide.S
 motekey.files.arch/avr += formulas.S
 motekey.files.arch/avr += mul_add.S
+motekey.files.arch/avr += negate.S
 motekey.files.arch/avr += sha256.S
+motekey.files.arch/cortex-m += aes.S
 motekey.files.arch/cortex-m += divide.S
 motekey.files.arch/cortex-m += formulas.S
 motekey.files.arch/cortex-m += p256_linear.S
@@ -317,7 +325,11 @@ motekey.files.generated/p256 += comb_5x1.c
 motekey.files.generated/p256 += comb_5x2.c
 motekey.files.generated/p256 += comb_5x4.c
 motekey.files.generated/p256 += comb_6x1.c
+motekey.files.generated/p256 += comb_6x11.c
+motekey.files.generated/p256 += comb_6x2.c
 motekey.files.generated/p256 += comb_8x2.c
+motekey.files.generated/p256 += comb_8x3.c
+motekey.files.generated/p256 += comb_8x4.c
 motekey.files.generated/p256 += constants.c
 motekey.files.generated/p256/avr += linear.S
 motekey.files.generated/p256/avr += multiply.S

@@ -92,6 +92,8 @@ class Board:
     # Set for one build, whose `code` then lies in the active slot.
     behind_loader: bool = False
     key: KeyArea | None = None
+    # Set for one identity image: the size of its pinned table.
+    tables: str = "default"
 
 
 BOARDS = {
@@ -196,7 +198,10 @@ NATIVE = Board(
 )
 
 
-def board_named(name: str) -> Board:
+def board_named(name: str, tables: str | None = None) -> Board:
+    """Give `tables` only to make an identity image."""
+    if tables is not None:
+        return replace(board_named(name), tables=tables)
     if name == NATIVE.name:
         return NATIVE
     if name not in BOARDS:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -17,9 +18,11 @@ from motekey_fw.ise import MODES, with_sha
 app = typer.Typer(help="Build node firmware.", no_args_is_help=True)
 
 
-def _identity_command(board: str, suite: str, template: bool = False) -> str:
+def _identity_command(board: str, suite: str, method: int | None, extras: Extras) -> str:
     options = f"--board {board}" + ("" if suite == "p256" else f" --suite {suite}")
-    return f"motekey device {'template' if template else 'add NAME'} {options}"
+    options += f" --method {method}" if method else ""
+    options += "" if extras.tables == "default" else f" --tables {extras.tables}"
+    return f"motekey device {'template' if extras.generate_key else 'add NAME'} {options}"
 
 
 def _build_native(
@@ -37,7 +40,7 @@ def _build_native(
     if as_json:
         typer.echo(json.dumps({"board": NATIVE.name, "elf": str(program.path)}, indent=2))
         return
-    enrol = _identity_command(NATIVE.name, suite)
+    enrol = _identity_command(NATIVE.name, suite, method, extras)
     typer.echo(f"Wrote {program.path}")
     typer.echo(f"Run it with MOTEKEY_IDENTITY naming a file from: {enrol} --gateway ADDRESS:PORT")
 
@@ -48,7 +51,7 @@ def build(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the ELF and HEX files go.")],
     suite: Annotated[str, typer.Option(help="The cipher suite of the nodes' identities.")] = "p256",
     method: Annotated[
-        int | None, typer.Option(help="Keep only EDHOC method 0 or 3. The default has both.")
+        int | None, typer.Option(help="Keep only EDHOC method 0, 1 or 3. The default has all.")
     ] = None,
     ise: Annotated[
         str | None,
@@ -80,6 +83,9 @@ def build(
         bool, typer.Option("--generate-key", help="Given a template, make a key at first boot.")
     ] = False,
     sha: Annotated[bool, typer.Option("--sha", help="Hash on that unit's SHA-256 core.")] = False,
+    tables: Annotated[
+        str, typer.Option(metavar="SIZE", help="small, default or large: flash against speed.")
+    ] = "default",
 ) -> None:
     """Build a board's firmware. It holds no identity, so one build serves every node."""
     from motekey_fw import updatable
@@ -87,7 +93,7 @@ def build(
     from motekey_fw.update_image import Version
 
     chosen = board_named(board)
-    extras = Extras.parse(defines or (), cflags or (), log, generate_key)
+    extras = replace(Extras.parse(defines or (), cflags or (), log, generate_key), tables=tables)
     if update_key is not None:
         updatable.slots_of(chosen)
     elif version is not None:
@@ -122,7 +128,7 @@ def build(
         f"{chosen.name}: {firmware.flash_bytes:,} bytes of flash, "
         f"{firmware.ram_bytes:,} of {chosen.ram.size:,} bytes of RAM before the stack"
     )
-    command = _identity_command(chosen.name, suite, generate_key)
+    command = _identity_command(chosen.name, suite, method, extras)
     typer.echo(f"Flash it beside {'a template' if generate_key else 'an identity'} from: {command}")
     if update_key is not None:
         typer.echo(f"Or make it an update: motekey firmware sign {out} --key KEY --version X.Y.Z")

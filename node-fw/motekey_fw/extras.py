@@ -1,4 +1,4 @@
-"""What a user adds to a build: definitions, compiler flags, the log and key generation."""
+"""What a user adds to a build: definitions, compiler flags, the log, key generation and tables."""
 
 import re
 import shlex
@@ -25,6 +25,7 @@ class Extras:
     cflags: tuple[str, ...] = ()
     log: bool = False
     generate_key: bool = False
+    tables: str = "default"
 
     def __post_init__(self) -> None:
         for define in self.defines:

@@ -11,7 +11,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from motekey_common.errors import MotekeyError, UsageError
-from motekey_fw import compiler, description, image, library, msp430
+from motekey_fw import compiler, description, image, library, msp430, tables
 from motekey_fw.boards import NATIVE, Board, Region
 from motekey_fw.curves import SUITES
 from motekey_fw.elf import flash_contents
@@ -28,11 +28,12 @@ AGENT_SOURCES = tuple(
 )
 SENSOR_APP = NODE_FW / "apps" / "sensor"
 LINUX_APP = NODE_FW / "apps" / "linux"
-METHODS = (0, 3)
+METHODS = (0, 1, 3)
 # Memory is plentiful on Linux, and a long queue rides out a long outage.
 LINUX_QUEUE_BYTES = 32000
 
 _FLOAT_HELPER = re.compile(r"__mspabi_((add|sub|mpy|div|cmp)[fd]|(cvt|fix|flt)\w+)")
+_LESS_FLASH = "shrink the application, or build for one --method or with smaller --tables"
 _SECTIONS = (".boot", ".text", ".data", ".bss")
 # Where the AVR tools put RAM in their one address space.
 _AVR_RAM_OFFSET = 0x800000
@@ -122,8 +123,15 @@ def _check_choices(suite: str, method: int | None) -> None:
     if SUITES.get(suite) is None:
         known = ", ".join(name for name, number in SUITES.items() if number is not None)
         raise UsageError(f"unknown suite {suite!r}; choose one of {known}")
+    check_method(method)
+
+
+def check_method(method: int | None) -> None:
     if method is not None and method not in METHODS:
-        raise UsageError(f"unknown method {method}; choose 0 (signatures) or 3 (static DH)")
+        raise UsageError(
+            f"unknown method {method}; choose 0 (signatures), 1 (only the node signs) "
+            "or 3 (static DH)"
+        )
 
 
 def cannot_write(out: Path, error: OSError) -> MotekeyError:
@@ -141,6 +149,7 @@ def _compile(
 ) -> list[Path]:
     """Gives an object for each source, the application's first."""
     flags = [*library.flags(target, curve, ise=ise), *extras.shared_flags]
+    flags += tables.flags(extras.tables, curve)
     if method is not None:
         flags.append(f"-DMOTEKEY_METHOD={method}")
     cryptography = library.sources(target, curve, library.CURVE_LAYERS, ise)
@@ -182,7 +191,12 @@ def _libm(target: Target) -> list[str]:
 def _explain_link_failure(board: Board, output: str) -> str | None:
     """Turns what GNU ld or lld printed into a cause and a remedy."""
     for region, memory, room, remedy in (
-        ("CODE", "flash", board.code.size, "shrink the application, or build for one --method"),
+        (
+            "CODE",
+            "flash",
+            board.code.size,
+            _LESS_FLASH,
+        ),
         ("RAM", "RAM", board.ram.size - board.stack_bytes, "use smaller static buffers"),
     ):
         if excess := re.findall(rf"region [`']{region}':? overflowed by (\d+) bytes", output):
@@ -243,7 +257,7 @@ def build_firmware(
     ise: str | None = None,
     extras: Extras = NONE,
 ) -> Firmware:
-    """Writes firmware.elf and firmware.hex, which serve both methods unless one is named."""
+    """Writes firmware.elf and firmware.hex, which serve every method unless one is named."""
     if board is NATIVE:
         raise UsageError("a native node is a program, not firmware; build_program makes it")
     _check_choices(suite, method)
@@ -288,7 +302,11 @@ def build_program(
     _check_choices(suite, method)
     extras.check(NATIVE)
     target = target_named(NATIVE.target)
-    flags = [*library.flags(target, suite), *extras.shared_flags]
+    flags = [
+        *library.flags(target, suite),
+        *extras.shared_flags,
+        *tables.flags(extras.tables, suite),
+    ]
     if not extras.sets("MOTEKEY_QUEUE_BYTES"):
         flags.append(f"-DMOTEKEY_QUEUE_BYTES={LINUX_QUEUE_BYTES}")
     if method is not None:

@@ -159,7 +159,7 @@ def _measure_primitives(results: Results, program: Program, operations: Sequence
 
 def _measure_node(results: Results) -> None:
     subject = results.subject
-    handshake = Handshake(Reference(subject.curve), subject.table_for)
+    handshake = Handshake(Reference(subject.curve), subject.table_for, subject.method or 0)
     program, library = subject.node(), read_image(subject.whole_library())
     boot = results.costs["boot"] = _cost(program, [lambda: [handshake.boot(program)]])
     cost = results.costs["handshake"] = _cost(program, [partial(handshake.run, program)])

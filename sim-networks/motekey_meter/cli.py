@@ -50,6 +50,13 @@ def bench(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     sha: ShaOption = False,
+    method: Annotated[
+        int | None,
+        typer.Option(help="Build for EDHOC method 0, 1 or 3 alone, and measure its handshake."),
+    ] = None,
+    tables: Annotated[
+        str, typer.Option(metavar="SIZE", help="small, default or large.")
+    ] = "default",
 ) -> None:
     """Measure the node library's cycles, flash and RAM on one CPU."""
     from motekey_meter import report
@@ -57,13 +64,14 @@ def bench(
     from motekey_meter.subject import Subject
 
     if papers:
-        if any((target, ise, sha, only, profile, elf)) or (curve, build) != ("p256", "fast"):
+        given = any((target, ise, sha, only, profile, elf, method is not None))
+        if given or (curve, build, tables) != ("p256", "fast", "default"):
             raise UsageError("--papers chooses its own CPUs and curves; give it only --json")
         _papers(as_json)
         return
     if target is None:
         raise UsageError(f"give --papers, or a --target: {', '.join(TARGETS)}")
-    subject = Subject(target, curve, build, with_sha(ise, sha))
+    subject = Subject(target, curve, build, with_sha(ise, sha), method, tables)
     if profile and target == "host":
         raise UsageError("--profile counts simulated cycles; choose a --target other than host")
     results = measure(subject, only, elf)

@@ -1,4 +1,4 @@
-"""Drives a node through one method 0 handshake, with its first reading, by its public API."""
+"""Drives a node through one handshake, with its first reading, by its public API."""
 
 from collections.abc import Callable
 from ipaddress import IPv6Address, IPv6Network
@@ -28,16 +28,22 @@ _NETWORK = Network(
 
 
 class Handshake:
-    def __init__(self, curve: Reference, table_for: Callable[[bytes], bytes]) -> None:
+    def __init__(
+        self,
+        curve: Reference,
+        table_for: Callable[[bytes], bytes],
+        method: int = 0,
+        node_secret: int | None = None,
+    ) -> None:
         if (suite := SUITES[curve.name]) is None:
             raise UsageError(f"{curve.name} has no cipher suite, and so no handshake")
         self._curve = curve
         self._gateway: Party = make_party(curve, "gateway")
-        self._node: Party = make_party(curve, "bench-node")
+        self._node: Party = make_party(curve, "bench-node", node_secret)
         self.table = table_for(curve.point(self._gateway.secret))
         self._identity = Identity(
             suite,
-            0,
+            method,
             curve.encode(self._node.secret),
             self._node.credential,
             self._gateway.credential,
@@ -45,8 +51,8 @@ class Handshake:
             _NETWORK,
         )
 
-    def boot(self, program: Program) -> Call:
-        image, record = self._identity.encode(), self._identity.first_record(bytes(range(32)))
+    def boot(self, program: Program, seed: bytes = bytes(range(32))) -> Call:
+        image, record = self._identity.encode(), self._identity.first_record(seed)
         call = program.call("bench_node_init", record, Rom(image), len(image))
         if call.value != 0:
             raise MeterError(f"motekey_init failed with status {call.value}")

@@ -27,6 +27,8 @@ def as_json(results: Results, with_profile: bool) -> dict[str, object]:
         "ise": mode or None,
         "sha": bool(sha),
         "build": subject.build,
+        "method": subject.method or 0,
+        "tables": subject.tables,
         "counted": chip and chip.counted,
         "clock_hz": chip and chip.clock_hz,
         "flash_bytes": on_chip(results.flash_bytes),
@@ -72,9 +74,11 @@ def as_text(results: Results, with_profile: bool) -> str:
 
     cycles_per_ms = chip.cycles_per_ms
     cpu = f"{subject.target} + {subject.ise}" if subject.ise else subject.target
+    choices = f", method {subject.method}" if subject.method is not None else ""
+    choices += "" if subject.tables == "default" else f", {subject.tables} tables"
     unit_heading = f"{'unit alone':>13}" if subject.ise else ""
     lines = [
-        f"{subject.curve} on {cpu} at {chip.clock_hz // 10**6} MHz, {chip.counted}",
+        f"{subject.curve} on {cpu} at {chip.clock_hz // 10**6} MHz, {chip.counted}{choices}",
         "",
         f"{'':<24}{'cycles':>13}{'ms':>11}{'longest slice, ms':>19}{'stack':>7}{unit_heading}",
     ]

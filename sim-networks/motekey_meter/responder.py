@@ -1,4 +1,4 @@
-"""A gateway for one method 0 handshake. Its keys are fixed, so every run costs the node alike."""
+"""A gateway for one handshake. Its keys are fixed, so every run costs the node alike."""
 
 import hashlib
 from dataclasses import dataclass
@@ -26,8 +26,8 @@ class Party:
     credential: bytes
 
 
-def make_party(curve: Reference, name: str) -> Party:
-    secret = int.from_bytes(_hash(name.encode())) % curve.n
+def make_party(curve: Reference, name: str, secret: int | None = None) -> Party:
+    secret = secret or int.from_bytes(_hash(name.encode())) % curve.n
     point, kid = curve.point(secret), _hash(name.encode(), b"kid")[:4]
     crv = cose_curve(SUITES[curve.name] or 0)
     key = {1: 2, 2: kid, -1: crv, -2: point[: curve.size], -3: point[curve.size :]}

@@ -7,9 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from motekey_common.errors import UsageError
-from motekey_fw import library
+from motekey_fw import library, tables
 from motekey_fw.boards import BOARDS
 from motekey_fw.curves import SUITES, pinned_table
+from motekey_fw.firmware import check_method
 from motekey_fw.ise import PRIME_CURVE, mode_named, unit_for
 from motekey_fw.papers import COMPACT_CURVE, SMALL_FLAG
 from motekey_fw.paths import NODE_FW
@@ -62,6 +63,8 @@ class Subject:
     curve: str
     build: str = "fast"
     ise: str | None = None
+    method: int | None = None  # leaves the others out, as in firmware. Without it, 0 is measured
+    tables: str = "default"
 
     def __post_init__(self) -> None:
         only_curves = target_named(self.target).only_curves
@@ -74,6 +77,10 @@ class Subject:
         if only_curves and self.curve not in only_curves:
             remedy = f"choose --curve {' or '.join(only_curves)}"
             raise UsageError(f"{self.target} has no build of {self.curve}; {remedy}")
+        check_method(self.method)
+        tables.check(self.tables, self.curve)
+        if self.tables != "default" and (SUITES[self.curve] is None or self.is_compact):
+            raise UsageError(f"this build of {self.curve} has one table size; leave out --tables")
         if self.ise is not None:
             unit_for(self.ise, self.curve, self.target)
 
@@ -90,10 +97,13 @@ class Subject:
     @property
     def flags(self) -> Sequence[str]:
         squeezed = self.is_compact and self.target == "msp430"
-        return (*BUILD_FLAGS[self.build], *(BOARDS["msp430f2618"].size_flags if squeezed else ()))
+        size_flags = BOARDS["msp430f2618"].size_flags if squeezed else ()
+        method = () if self.method is None else (f"-DMOTEKEY_METHOD={self.method}",)
+        sizes = tables.flags(self.tables, self.curve)
+        return (*BUILD_FLAGS[self.build], *size_flags, *method, *sizes)
 
     def table_for(self, point: bytes) -> bytes:
-        return _cached_table(self.curve, self.target, point)
+        return _cached_table(self.curve, self.target, point, self.tables)
 
     def _link(self, roots: Sequence[str], app: Sequence[str], layers: Sequence[str]) -> Path:
         sources = [BENCH_APP / name for name in app]

@@ -58,6 +58,15 @@ class Node:
     def ecdh(self, secret, peer):
         return self.run("e", [secret, *peer], 1)
 
+    def ecdh_x(self, secret, x):
+        return self.run("X", [secret, x], 1)
+
+    def ecdh_keeping(self, secret, x):
+        return self.run("K", [secret, x], 1)
+
+    def ecdh_kept(self, secret):
+        return self.run("R", [secret], 1)
+
     def ecdh_pinned(self, secret, table):
         return self.run("E", [secret], 1, table=table)
 

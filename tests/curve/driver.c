@@ -3,17 +3,21 @@
 
 #include <string.h>
 
+#include "pk/methods.h"
+
 #define ARGUMENT(index) (in + (size_t)(index) * MK_CURVE_BYTES)
 #define SLICES_MAX 10000
 
 static mk_pk_job job;
+static bool keeping;
 
-static bool job_is_wiped(void)
+static bool job_is_wiped(bool but_for_comb)
 {
     const uint8_t *bytes = (const uint8_t *)&job;
+    const size_t comb = offsetof(mk_pk_job, work.memory);
     uint8_t any = 0;
     for (size_t i = 0; i < sizeof job; i++) {
-        any |= bytes[i];
+        any |= but_for_comb && i - comb < sizeof(mk_multiples) ? 0 : bytes[i];
     }
     return any == 0;
 }
@@ -23,9 +27,23 @@ void driver_start(int operation, const uint8_t *in, const uint8_t *digest, size_
 {
     const mk_span hash = mk_span_of(digest, digest_length);
 
-    /* A job may start from any garbage. */
-    memset(&job, 0xa5, sizeof job);
+    /* A job may start from any garbage, unless it takes over a comb. */
+    if (operation != 'R') {
+        memset(&job, 0xa5, sizeof job);
+    }
+    keeping = operation == 'K';
     switch (operation) {
+#ifdef MK_SHARES_DOUBLINGS
+    case 'K':
+        mk_pk_start_ecdh_keeping(&job, in, ARGUMENT(1));
+        break;
+    case 'R':
+        mk_pk_start_ecdh_kept(&job, in);
+        break;
+#endif
+    case 'X':
+        mk_pk_start_ecdh_x(&job, in, ARGUMENT(1));
+        break;
     case 'k':
         mk_pk_start_keygen(&job, in);
         break;
@@ -78,7 +96,7 @@ int driver_finish(uint8_t *out)
         }
         status = driver_step(out);
     }
-    return job_is_wiped() ? status : DRIVER_NOT_WIPED;
+    return job_is_wiped(keeping && status == MOTEKEY_OK) ? status : DRIVER_NOT_WIPED;
 }
 
 static int field_operation(int operation, const uint8_t *in, uint8_t *out)

@@ -14,8 +14,9 @@ from tests.node.model_gateway import GATEWAY, KEY_HINT, NODE, Party
 from tests.port import air, test_neighbours, test_rpl
 
 SEALED = ROOT / "tests" / "crypto" / "fixtures"
-PROOF_BYTES = {0: 64, 3: 8}
+PROOF_BYTES = {0: 64, 1: 8, 3: 8}
 EAD = sequence(0, b"padding", 7)
+METHODS = (0, 3, 1)
 TAMPER = 0x80
 
 # The actions of c/lowpan.c, c/conversation.h, c/gateway.c and c/upload.c.
@@ -102,7 +103,7 @@ def cbor():
 
 
 def _identities():
-    return [NODE.identity(GATEWAY, method, pinned) for pinned in (True, False) for method in (0, 3)]
+    return [NODE.identity(GATEWAY, each, pinned) for pinned in (True, False) for each in METHODS]
 
 
 def conversation_constants():
@@ -122,11 +123,11 @@ def initiator():
     joins = [
         script(
             step(0, flags=setup),
-            step(MESSAGE_2, b"\x27" + proved(GATEWAY, PROOF_BYTES[setup % 2 * 3], EAD)),
+            step(MESSAGE_2, b"\x27" + proved(GATEWAY, PROOF_BYTES[METHODS[setup % 8 % 3]], EAD)),
             step(MESSAGE_4, EAD),
             _downlink(),
         )
-        for setup in (0, 1, 2, 3, 5, 15)
+        for setup in (0, 1, 2, 3, 4, 5, 9, 10, 28)
     ]
     refusals = (
         plaintext(aiocoap.BAD_REQUEST, sequence(2, -21)),

@@ -14,6 +14,7 @@ import pytest
 from aiocoap import CHANGED, UNAUTHORIZED
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from intelhex import IntelHex
 from sqlalchemy import Engine, event
 
 from motekey.cli.main import run
@@ -21,6 +22,7 @@ from motekey.fleet import credentials, devices
 from motekey.fleet.suites import P160, P256
 from motekey.home import Home
 from motekey_common.reference.edhoc import kdf
+from motekey_fw.boards import BOARDS
 from tests.gateway.initiator import CURVE, Initiator, uplink
 from tests.gateway.shell import add_node, identity_in
 
@@ -92,6 +94,21 @@ def test_the_image_holds_a_key_that_connects_and_the_store_does_not(site, cli, t
     ]
 
 
+def test_an_image_can_name_method_1_and_a_table_size(site, cli, tmp_path):
+    def method_and_table_bytes():
+        image = IntelHex(str(tmp_path / "node.hex")).gets(BOARDS["cc2538"].identity.start, 50)
+        (tmp_path / "node.hex").unlink()
+        return image[5], int.from_bytes(image[48:])
+
+    cli.ok(*add_node("n1", "--method", 1, "--tables", "large"))
+    assert method_and_table_bytes() == (1, 8200)
+    cli.ok("device", "replace-key", "n1", "--out", tmp_path / "node.hex", "--tables", "small")
+    assert method_and_table_bytes() == (1, 1032)
+    assert "no 'huge' tables" in cli.fails(2, *add_node("n2", "--tables", "huge"))
+    assert "only p256" in cli.fails(2, *add_node("n2", "--tables", "large", "--suite", "b283"))
+    assert [device["name"] for device in cli.json("device", "list")] == ["n1"]
+
+
 def test_options_override_the_site_settings(cli, tmp_path):
     cli.ok("init", "--channel", 15, "--pan", "0x1234", "--prefix", "fd01::/64", "--interval", 5)
     cli.ok(*add_node("n1", "--channel", 11, "--gateway", "[fd01::9]:99"))
@@ -134,7 +151,7 @@ def test_wrong_usage_exits_2_and_changes_nothing(site, cli, tmp_path):
         (["device", "add", "n", "--credential", "x", "--method", 3, "--pan", 1], "--board"),
         (["device", "add", "n", "--public-key", "zz", "--method", 3], "hex"),
         (add_node("n", "--credential", "x"), "one of"),
-        (add_node("n", "--method", 1), "method 1"),
+        (add_node("n", "--method", 2), "method 2"),
         (add_node("n", "--suite", "b167"), "p256"),
         (add_node("n", "--channel", 27), "channel"),
         (add_node("n", "--pan", "abcd"), "0xabcd"),

@@ -83,7 +83,7 @@ def test_mistakes_with_a_template(cli):
     cli.ok("init")
     cli.ok(*TEMPLATE, "a.hex")
     assert "already exists" in cli.fails(1, *TEMPLATE, "a.hex")
-    assert "no method 1" in cli.fails(2, *TEMPLATE, "b.hex", "--method", 1)
+    assert "no method 2" in cli.fails(2, *TEMPLATE, "b.hex", "--method", 2)
     assert "--allow-weak" in cli.fails(1, *TEMPLATE, "b.hex", "--suite", "p160")
     native = "--board", "native", "--out", "b.hex"
     assert "makes no key" in cli.fails(2, "device", "template", *native)
@@ -133,6 +133,13 @@ def test_settings_that_no_template_of_the_site_had_are_not_recorded(cli, console
     assert (one.board, one.interval_s, "[fd00::2]" in one.network) == ("cc2538", 900, True)
     assert (two.board, two.interval_s, two.network) == (None, None, None)
     assert "no template of this site had: 1, the first on line 3" in said
+
+
+def test_a_node_makes_a_key_for_method_1(cli, console, capsys):
+    cli.ok(*TEMPLATE, "one.hex", "--method", 1, "--tables", "small")
+    collect(capsys, console(1, template="one.hex"))
+    cli.ok("device", "import", "list.csv", "--require-proofs")
+    assert [device["method"] for device in cli.json("device", "list")] == [1]
 
 
 def test_an_import_names_each_row_that_its_proof_does_not_bear_out(cli, console, capsys):

@@ -168,7 +168,9 @@ class KernelInputs:
             numbers = (self.element() % self.curve.field_size for _ in "xy")
             pair = b"".join(self.signed(number * rng.choice([1, -1, -2])) for number in numbers)
             modulus = self.signed(rng.choice([self.curve.field_size, self.curve.n]))
-            yield Trial((bytearray(pair), self.digits(row() + row()), modulus))
+            yield Trial((bytearray(pair), self.digits(row() + row()), modulus), public=(modulus,))
+            both, rows = bytearray(pair), [*row()[:2], 0, *row()[:2], 0]
+            yield Trial((both, self.digits(rows), both), public=("no modulus",))
 
     def gcd_steps(self):
         for _ in self.rounds:

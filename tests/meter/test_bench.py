@@ -72,6 +72,9 @@ def test_the_table_for_people():
     ("options", "message"),
     [
         (["--target", "z80"], "cortex-m3"),
+        (["--target", "avr", "--method", "2"], "unknown method 2"),
+        (["--target", "avr", "--tables", "huge"], "small, default, large"),
+        (["--target", "avr", "--tables", "large", "--curve", "b283"], "only p256"),
         (["--target", "avr", "--curve", "p999"], "p256"),
         (["--target", "avr", "--only", "dance"], "verify_pinned"),
         (["--target", "avr", "--build", "tiny"], "fast, small"),

@@ -12,7 +12,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from motekey_cores.chips import CHIPS
-from motekey_fw import compiler, tools
+from motekey_fw import compiler, library, tools
 from motekey_fw.targets import TARGETS
 from motekey_meter.build import BENCH_APP, build_program, build_with_library, library_with_papers
 from motekey_meter.entries import OK, Outcome, Request, perform
@@ -167,7 +167,11 @@ def memcheck(tmp_path_factory):
 
     @cache
     def program(curve, *build_flags):
-        sources, flags = library_with_papers("host", curve, ["-DMK_CHECK_SECRETS", *build_flags])
+        whole = curve == "p256" and not build_flags
+        layers = (*library.CURVE_LAYERS, *(("wire", "session") if whole else ()))
+        flags = ["-DMK_CHECK_SECRETS", *build_flags]
+        sources, flags = library_with_papers("host", curve, flags, layers)
+        sources += [PROGRAMS / "agreement.c"] if whole else []
         sources.append(BENCH_APP / "curve.c")
         sources += [PROGRAMS / name for name in ("taint.c", "cipher.c", "leaky.c")]
         objects = compiler.compile_objects(host, sources, flags)
@@ -208,6 +212,21 @@ def test_valgrind_finds_no_leak_in_the_curve(memcheck, curve, operation):
     work = curve_workload(Subject("host", curve), operation, scalars(reference)[0])
     hedge_bytes = 32 if operation == "sign" else 0
     assert memcheck(curve, work, reference.size + hedge_bytes) is None
+
+
+@pytest.mark.parametrize("operation", ["ecdh_x", "ecdh_twice", "static_mac"])
+def test_valgrind_finds_no_leak_in_static_dh(memcheck, operation):
+    work = curve_workload(Subject("host", "p256"), "ecdh", scalars(Reference("p256"))[0])
+    work = replace(work, request=replace(work.request, operation=operation))
+    assert memcheck("p256", work, 32) is None
+
+
+@pytest.mark.parametrize("operation", ["keygen", "ecdh_pinned"])
+@pytest.mark.parametrize("tables", ["small", "large"])
+def test_valgrind_finds_no_leak_with_other_tables(memcheck, tables, operation):
+    subject = Subject("host", "p256", tables=tables)
+    work = curve_workload(subject, operation, scalars(Reference("p256"))[0])
+    assert memcheck("p256", work, 32, *subject.flags) is None
 
 
 @pytest.mark.parametrize("operation", ["ecdh", "sign"])

@@ -17,7 +17,7 @@ from tests.node.model_gateway import CURVE, GATEWAY, NODE, ModelGateway, Party, 
 from tests.node.programs import Status
 from tests.support.hmac_states import holds
 
-METHODS = pytest.mark.parametrize("method", [0, 3])
+METHODS = pytest.mark.parametrize("method", [0, 1, 3])
 
 
 def first_failure(node, link, method=3, options=0, pinned=True):
@@ -45,12 +45,13 @@ def test_handshake_and_first_reading(node, method, options, pinned):
 
 
 @METHODS
-def test_build_for_one_method_refuses_the_other(method):
+def test_build_for_one_method_refuses_the_others(method):
     with programs.start("node_program", f"-DMOTEKEY_METHOD={method}") as program:
         node = HostNode(program)
         join(node, method)
-        node.flash(NODE.identity(GATEWAY, 3 - method))
-        assert node.boot() == Status.UNSUPPORTED
+        for other in {0, 1, 2, 3} - {method}:
+            node.flash(NODE.identity(GATEWAY, other))
+            assert node.boot() == Status.UNSUPPORTED
 
 
 def test_key_hint_can_be_left_out(node):
@@ -120,7 +121,7 @@ def test_edhoc_error_is_reported_and_not_answered(node, error, reason):
 
 
 @pytest.mark.parametrize(
-    ("method", "options", "exchange"), [(0, 0, 0), (3, 0, 0), (3, SEQUENTIAL, 1)]
+    ("method", "options", "exchange"), [(0, 0, 0), (1, 0, 0), (3, 0, 0), (3, SEQUENTIAL, 1)]
 )
 def test_no_altered_message_2_or_4_is_accepted(node, method, options, exchange):
     identity = NODE.identity(GATEWAY, method)

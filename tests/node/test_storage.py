@@ -168,7 +168,7 @@ def test_seed_alone_keeps_two_nodes_apart(node):
     assert len(keys) == 2
 
 
-@pytest.mark.parametrize("method", [0, 3])
+@pytest.mark.parametrize("method", [0, 1, 3])
 @pytest.mark.parametrize("has_entropy", [True, False])
 def test_reflashed_node_refuses_a_replay_of_its_earlier_session(node, method, has_entropy):
     """The case without entropy shows that the replay is a real one, and why that is opt-in."""
@@ -203,7 +203,7 @@ def test_messages_and_handshakes_write_nothing_and_flash_holds_no_session_key(no
     assert node.flash_bytes_changed == BYTES_IN_A_COMMIT
 
 
-@pytest.mark.parametrize("method", [0, 3])
+@pytest.mark.parametrize("method", [0, 1, 3])
 def test_next_gateway_key_is_stored_confirmed_and_trusted_alone(node, method):
     gateway = join(node, method)
     offer(gateway, node, NEXT.credential)

@@ -65,7 +65,7 @@ def stored(store):
     return sorted((row.device, row.values["n"]) for row in readings.listed(store, None))
 
 
-@pytest.mark.parametrize("method", [0, 3])
+@pytest.mark.parametrize("method", [0, 1, 3])
 def test_one_gateway_serves_every_suite_through_a_key_rotation(store, enrolled, method):
     nodes = [enrolled(suite, method) for suite in SUITES.values()]
     link = link_to(store, allow_weak=True)

@@ -48,7 +48,9 @@ def site(tmp_path):
         yield Site(tmp_path / "home", store)
 
 
-@pytest.mark.parametrize(("method", "options"), [(0, 0), (0, SEQUENTIAL), (3, 0), (3, SEQUENTIAL)])
+@pytest.mark.parametrize(
+    ("method", "options"), [(0, 0), (0, SEQUENTIAL), (1, 0), (3, 0), (3, SEQUENTIAL)]
+)
 def test_readings_are_stored_once_through_reboot_reflash_and_restart(node, site, method, options):
     identity = site.identity(method)
 

@@ -141,7 +141,7 @@ def test_wrong_usage_is_refused(tmp_path):
     for options, message in (
         ({"app": tmp_path}, r"holds no \.c file"),
         ({"app": EXAMPLE / "main.c"}, "is not a folder"),
-        ({"method": 1}, "unknown method"),
+        ({"method": 2}, "unknown method"),
         ({"suite": "p384"}, "unknown suite"),
     ):
         with pytest.raises(UsageError, match=message):

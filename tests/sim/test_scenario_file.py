@@ -62,7 +62,7 @@ def test_an_app_is_found_beside_the_scenario(tmp_path):
         ("20", "20\n<<: {seed: 2}", ":3: <<: merging is not supported"),
         ("20", "20\n7: 7", "unknown field|should be strings"),
         ("cc2538", "cc2650", ":5: board: unknown board 'cc2650'; choose one of cc2538"),
-        ("cc2538", "cc2538\n    method: 2", ":6: method: should be 0 or 3"),
+        ("cc2538", "cc2538\n    method: 2", ":6: method: should be 0, 1 or 3"),
         ("cc2538", "cc2538\n    suite: rsa", ":6: suite: .*rsa"),
         ("cc2538", "cc2538\n    app: absent", ":6: app: there is no folder"),
         ("    board: cc2538\n", "", ":4: board: this field is required"),

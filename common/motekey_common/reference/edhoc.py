@@ -1,4 +1,4 @@
-"""Both roles of EDHOC (RFC 9528), for methods 0 and 3 with credentials named by kid."""
+"""Both roles of EDHOC (RFC 9528), for methods 0 to 3 with credentials named by kid."""
 
 import hashlib
 import hmac
@@ -68,8 +68,12 @@ class Schedule:
     def masked(self, text_2: bytes) -> bytes:
         return xor(text_2, kdf(self.prk, _KEYSTREAM_2, self.th, len(text_2)))
 
+    def _signs(self, label: int) -> bool:
+        """Does the party whose salt or MAC has this label sign? RFC 9528, table 2."""
+        return self.method in ((0, 2) if label in (_SALT_3E2M, _MAC_2) else (0, 1))
+
     def with_static_key(self, label: int, key: PrivateKey, peer_x: bytes) -> Self:
-        if self.method == SIGNATURE:
+        if self._signs(label):
             return self
         salt = kdf(self.prk, label, self.th, _HASH_BYTES)
         return replace(self, prk=hmac.digest(salt, key.agree(peer_x), "sha256"))
@@ -80,24 +84,25 @@ class Schedule:
     def _claim(self, label: int, c_r: bytes, party: Party[object], ead: bytes) -> bytes:
         """The MAC itself, or what is signed."""
         id_cred, external = sequence({4: party.kid}), sequence(self.th) + party.credential + ead
-        if self.method == STATIC_DH:
+        if not self._signs(label):
             return kdf(self.prk, label, c_r + id_cred + external, TAG_BYTES)
         mac = kdf(self.prk, label, c_r + id_cred + external, _HASH_BYTES)
         return sequence(["Signature1", id_cred, external, mac])
 
     def prove(self, label: int, c_r: bytes, own: Party[PrivateKey], ead: bytes) -> bytes:
         claim = self._claim(label, c_r, own, ead)
-        return claim if self.method == STATIC_DH else own.key.sign(claim)
+        return own.key.sign(claim) if self._signs(label) else claim
 
     def proof_in(self, text: bytes, label: int, c_r: bytes, peer: Party[PublicKey]) -> bytes:
         """`text` is ID_CRED, the proof and any EAD. Raises ValueError unless it is the peer's."""
         _, proof = islice(items_of(text), 2)
         head = compact(peer.kid) + sequence(proof)
         claim = self._claim(label, c_r, peer, text[len(head) :])
-        holds = proof == claim if self.method == STATIC_DH else peer.key.verifies(claim, proof)
+        holds = peer.key.verifies(claim, proof) if self._signs(label) else proof == claim
         if not (holds and text.startswith(head)):
             whose = "gateway" if label == _MAC_2 else "node"
-            raise ValueError(f"it lacks the {whose}'s {'MAC' if self.method else 'signature'}")
+            kind = "signature" if self._signs(label) else "MAC"
+            raise ValueError(f"it lacks the {whose}'s {kind}")
         return bytes(proof)
 
     def _cipher(self, label: int) -> tuple[AESCCM, bytes]:

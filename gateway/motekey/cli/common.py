@@ -36,6 +36,10 @@ NameUnlessGroup = Annotated[
 Group = Annotated[
     str | None, typer.Option("--tag", metavar="TAG", help="Every device with this tag.")
 ]
+Tables = Annotated[
+    str | None,
+    typer.Option(metavar="SIZE", help="The image's pinned table: small, default or large."),
+]
 METHOD_HELP = "0: signatures. 3: static DH. 1: only the device signs. 2: only the gateway does."
 MESSAGE_4_HELP = "Whether the device expects EDHOC's message 4 after a message 3 sent alone."
 Message4 = Annotated[bool, typer.Option("--message-4/--no-message-4", help=MESSAGE_4_HELP)]

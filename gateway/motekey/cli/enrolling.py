@@ -132,6 +132,7 @@ def add(
     message_4: common.Message4 = True,
     certificate: CertificateFile = None,
     kid: Kid = None,
+    tables: common.Tables = None,
 ) -> None:
     """Enrol a device. Network options default to the site's settings."""
     from motekey.fleet import batches, enrolment, images, tags
@@ -150,8 +151,8 @@ def add(
     home = common.home_of(context)
 
     if board is None:
-        if any(option is not None for option in (out, channel, pan, prefix, gateway)):
-            raise UsageError("--out and the network options go with --board; leave them out")
+        if any(option is not None for option in (out, tables, channel, pan, prefix, gateway)):
+            raise UsageError("--out, --tables and network options go with --board; leave them out")
         if method is None:
             raise UsageError("say what the device's key is for: --method 0 (signing) or 3 (DH)")
         given = third_party.read(name, method, suite, P256)
@@ -167,7 +168,7 @@ def add(
 
     if out is None:
         raise UsageError("--board needs --out FILE.hex, for the node's identity image")
-    chosen_board, chosen_suite = board_named(board), served_suite(suite or "p256")
+    chosen_board, chosen_suite = board_named(board, tables), served_suite(suite or "p256")
     gateway = _gateway_for(board, gateway)
     settings = home.settings().overridden(
         channel=channel, pan=pan, prefix=prefix, gateway=gateway, interval_s=interval
@@ -219,6 +220,7 @@ def replace_key(
     allow_weak: common.AllowWeak = False,
     certificate: CertificateFile = None,
     kid: Kid = None,
+    tables: common.Tables = None,
 ) -> None:
     """Give a device, even a revoked one, a new key. What is not given stays as it was."""
     from motekey.fleet import devices, enrolment
@@ -234,8 +236,8 @@ def replace_key(
         "gateway": gateway,
         "interval_s": interval,
     }
-    if out is None and any(option is not None for option in (board, channel, pan, prefix, gateway)):
-        raise UsageError("--board and the network options go with --out; leave them out")
+    if out is None and any(it is not None for it in (board, tables, channel, pan, prefix, gateway)):
+        raise UsageError("--board, --tables and the network options go with --out; leave them out")
     recipient = _recipient(seal_to, out, allow_weak)
     home = common.home_of(context)
     with home.open() as store:
@@ -247,8 +249,9 @@ def replace_key(
             home.settings().overridden(interval_s=interval)  # refuses one that is out of range
             device = enrolment.replace_credential(store, name, given, method, allow_weak, interval)
         else:
-            new_board = None if board is None else board_named(board)
-            network["gateway"] = _gateway_for(board or devices.named(store, name).board, gateway)
+            board = board or devices.named(store, name).board
+            new_board = None if board is None else board_named(board, tables)
+            network["gateway"] = _gateway_for(board, gateway)
             new_suite = None if suite is None else served_suite(suite)
             kind = new_board, new_suite, method, allow_weak, recipient
             device = enrolment.reissue_node(store, name, out, home.settings(), network, *kind)

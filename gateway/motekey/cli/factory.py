@@ -18,13 +18,17 @@ def template(
     board: Annotated[str, typer.Option(help="The board of the whole batch.")],
     out: Annotated[Path, typer.Option(metavar="FILE.hex", help="Where to write the template.")],
     suite: Annotated[str, typer.Option(help="The cipher suite.")] = "p256",
-    method: Annotated[int, typer.Option(metavar="0|3", help="0: signatures. 3: static DH.")] = 0,
+    method: Annotated[
+        int,
+        typer.Option(metavar="0|1|3", help="0: signatures. 1: only the node signs. 3: static DH."),
+    ] = 0,
     channel: common.Channel = None,
     pan: common.Pan = None,
     prefix: common.Prefix = None,
     gateway: common.GatewayAddress = None,
     interval: common.Interval = None,
     allow_weak: common.AllowWeak = False,
+    tables: common.Tables = None,
 ) -> None:
     """Write an identity image with no secret, from which each node makes its own key."""
     from motekey import files
@@ -32,7 +36,7 @@ def template(
     from motekey.fleet.suites import served_suite
     from motekey_fw.boards import board_named
 
-    chosen_board, chosen_suite = board_named(board), served_suite(suite)
+    chosen_board, chosen_suite = board_named(board, tables), served_suite(suite)
     home = common.home_of(context)
     settings = home.settings().overridden(
         channel=channel, pan=pan, prefix=prefix, gateway=gateway, interval_s=interval
@@ -43,6 +47,7 @@ def template(
         templates.record(store, made)
     options = f"--board {chosen_board.name}"
     options += "" if chosen_suite.name == "p256" else f" --suite {chosen_suite.name}"
+    options += "" if tables is None else f" --tables {tables}"
     print(f"Wrote {out}. It holds no secret, and trusts the gateway key {made.gateway.kid.hex()}.")
     print(f"Flash it beside: motekey firmware build {options} --generate-key --out DIR")
     print("Then read each node's console: motekey device collect --port DEV --out LIST.csv")

@@ -36,6 +36,12 @@ def network_of(eui64: bytes, settings: Settings) -> Network:
     )
 
 
+def _pinned_table(board: Board, gateway: Credential) -> bytes:
+    from motekey_fw.curves import pinned_table
+
+    return pinned_table(gateway.suite.name, board.target, gateway.public_key[1:], board.tables)
+
+
 def identity_image(
     board: Board,
     pair: KeyPair,
@@ -45,7 +51,6 @@ def identity_image(
     settings: Settings,
     seed: bytes | None,
 ) -> str:
-    from motekey_fw.curves import pinned_table
     from motekey_fw.image import identity_hex
 
     identity = Identity(
@@ -54,14 +59,13 @@ def identity_image(
         private_key=pair.private_key,
         credential=pair.credential.encoded,
         gateway_credential=gateway.encoded,
-        gateway_table=pinned_table(gateway.suite.name, board.target, gateway.public_key[1:]),
+        gateway_table=_pinned_table(board, gateway),
         network=network_of(eui64, settings),
     )
     return identity_hex(board, identity, seed)
 
 
 def template_image(board: Board, method: int, gateway: Credential, settings: Settings) -> str:
-    from motekey_fw.curves import pinned_table
     from motekey_fw.image import template_hex
 
     template = Template(
@@ -69,7 +73,7 @@ def template_image(board: Board, method: int, gateway: Credential, settings: Set
         method=method,
         board=board.name,
         gateway_credential=gateway.encoded,
-        gateway_table=pinned_table(gateway.suite.name, board.target, gateway.public_key[1:]),
+        gateway_table=_pinned_table(board, gateway),
         network=network_of(bytes(8), settings),
     )
     return template_hex(board, template)

@@ -10,7 +10,7 @@ from motekey.crypto.curves import curve_named
 from motekey.errors import GatewayError
 from motekey.fleet import credentials
 from motekey.fleet.credentials import Credential
-from motekey.fleet.suites import METHODS, SUITES
+from motekey.fleet.suites import NODE_METHODS, SUITES
 from motekey.settings import Settings
 from motekey_common.errors import UsageError
 
@@ -66,7 +66,7 @@ def verify(credential: Credential, encoded: bytes) -> Proof:
 
     _, method, number, channel, pan, port, interval_s, *rest = _CLAIMS.unpack(claims)
     eui64, prefix, gateway, gateway_hash, board = rest
-    if number != suite.number or method not in METHODS:
+    if number != suite.number or method not in NODE_METHODS:
         raise GatewayError(f"the proof is for suite {number} and method {method}, unlike its key")
     try:
         network = Settings().overridden(

@@ -13,7 +13,8 @@ from motekey_fw.suites import CURVES, cose_curve
 
 SIGNATURE = 0
 STATIC_DH = 3
-METHODS = (SIGNATURE, STATIC_DH)  # a node's
+METHODS = (SIGNATURE, STATIC_DH)  # every site has keys for these
+NODE_METHODS = (SIGNATURE, 1, STATIC_DH)
 SERVED_METHODS = (0, 1, 2, 3)
 
 COSE_X25519, COSE_ED25519 = 4, 6
@@ -111,5 +112,8 @@ def check_fits_node(suite: Suite, method: int) -> None:
     check_method(method)
     if suite.number not in SUITES:
         raise UsageError(f"a node has no suite {suite.name}; choose p256, or leave out --board")
-    if method not in METHODS:
-        raise UsageError(f"a node has no method {method}; choose 0 (signatures) or 3 (static DH)")
+    if method not in NODE_METHODS:
+        raise UsageError(
+            f"a node has no method {method}; "
+            "choose 0 (signatures), 1 (only the node signs) or 3 (static DH)"
+        )

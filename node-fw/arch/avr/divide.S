@@ -173,7 +173,12 @@ function mk_divide_apply
     push r28
     push r29
     movw r26, r20
-    movw r30, r22
+    cp r20, r24
+    cpc r21, r25
+    brne 1f
+    sub r26, r20 /* zero, for no modulus */
+    sub r27, r21
+1:  movw r30, r22
     .irp k, 0, 1, 2, 3, 4, 5
     ld LOW + \k, Z+
     ld HIGH + \k, Z+
@@ -194,10 +199,15 @@ function mk_divide_apply
     ldd DIGIT, Z + Y_BELOW + 2
     ldd DIGIT + 1, Z + Y_BELOW + 3
     accumulate_both 1
+    sbiw r26, 0
+    breq 4f
     ld DIGIT, X+
     ld DIGIT + 1, X+
+    cp DIGIT, ZERO /* the modulus is public, and a third of P-256's digits are zero */
+    cpc DIGIT + 1, ZERO
+    breq 4f
     accumulate_both 2
-    brts 2f
+4:  brts 2f
     store_lowest_digit X_BELOW, X_SUM
     store_lowest_digit Y_BELOW, Y_SUM
 2:  clt

@@ -17,6 +17,10 @@
 #define MK_UNCACHED
 #endif
 
+/* Method 3's comb takes 700 bytes, and these CPUs are quick without it. */
+#define MK_SHARED_DOUBLINGS_IF_ALONE
+
+#define MK_KERNEL_AES_ENCRYPT
 #define MK_KERNEL_SHA256_COMPRESS
 #define MK_KERNEL_DIVIDE_STEPS
 #define MK_KERNEL_DIVIDE_APPLY

@@ -128,13 +128,15 @@ end_function mk_divide_steps
 #endif
 .endm
 
-.macro column index
+.macro column index, with_modulus
     LOAD_DIGIT r1, [r0, #DIGIT_BYTES * (\index)]
     LOAD_DIGIT lr, [r0, #DIGIT_BYTES * (DIGITS + \index)]
     accumulate r1, r3, r6
     accumulate lr, r4, r7
+    .if \with_modulus
     LOAD_DIGIT r1, [r2, #DIGIT_BYTES * (\index)]
     accumulate r1, r5, r8
+    .endif
     .if \index
     ubfx r1, r9, #0, #DIGIT_BITS
     STORE_DIGIT r1, [r0, #DIGIT_BYTES * (\index - 1)]
@@ -163,21 +165,33 @@ function mk_divide_apply
 
     /* One or two columns, then the rest in pairs. No register is left to count them. */
     .set lead, 2 - DIGITS % 2
-    column 0
+    column 0, 1
     .if lead == 2
-    column 1
+    column 1, 1
     .endif
-    add r1, r0, #DIGIT_BYTES * (DIGITS - lead)
+#if DIGIT_BITS == 14
+    /* With no modulus, r2 is free to mark the end. */
+    cmp r0, r2
+    bne 2f
+    add r2, #DIGIT_BYTES * (DIGITS - lead)
+1:  column lead, 0
+    column lead+1, 0
+    adds r0, #2 * DIGIT_BYTES
+    cmp r0, r2
+    bne 1b
+    b 3f
+#endif
+2:  add r1, r0, #DIGIT_BYTES * (DIGITS - lead)
     push {r1}
-1:  column lead
-    column lead+1
+1:  column lead, 1
+    column lead+1, 1
     adds r0, #2 * DIGIT_BYTES
     adds r2, #2 * DIGIT_BYTES
     ldr r1, [sp]
     cmp r0, r1
     bne 1b
-    STORE_DIGIT r9, [r0, #DIGIT_BYTES * (lead - 1)]
-    STORE_DIGIT r11, [r0, #DIGIT_BYTES * (DIGITS + lead - 1)]
     add sp, #4
+3:  STORE_DIGIT r9, [r0, #DIGIT_BYTES * (lead - 1)]
+    STORE_DIGIT r11, [r0, #DIGIT_BYTES * (DIGITS + lead - 1)]
     pop {r4-r11, pc}
 end_function mk_divide_apply

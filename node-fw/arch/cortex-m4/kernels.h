@@ -14,6 +14,15 @@
 #define MK_BASE_TABLES 2
 #define MK_PINNED_TEETH 5
 #define MK_PINNED_TABLES 1
+#define MK_LARGE_PINNED_TEETH 7
+#define MK_LARGE_PINNED_TABLES 2
+#ifdef MK_UNIFORM_MEMORY
+#define MK_LARGE_BASE_TEETH 8
+#define MK_LARGE_BASE_TABLES 4
+#else /* scanning 128 entries would cost more than it saves */
+#define MK_LARGE_BASE_TEETH 6
+#define MK_LARGE_BASE_TABLES 11
+#endif
 
 #ifdef MK_FIELD_BINARY
 #define MK_SLICE_BUDGET 700

@@ -88,10 +88,12 @@ function mk_divide_steps
     feed PAIR, MPYS
     accumulate r4, X_LOW, X_HIGH
     accumulate r7, Y_LOW, Y_HIGH
+    tst MODULUS
+    jz 3f
     feed MODULUS, MPYS
     accumulate r6, X_LOW, X_HIGH
     accumulate r9, Y_LOW, Y_HIGH
-    pop r2
+3:  pop r2
 .endm
 
 /* Shifts a digit out. The sum is below 2^30 in size, so its top two bits are both its sign. */
@@ -115,7 +117,10 @@ function mk_divide_apply
     .irp coefficient, r4, r5, r6, r7, r8, r9
     mov @r13+, \coefficient
     .endr
-    push PAIR
+    cmp PAIR, MODULUS
+    jne 1f
+    clr MODULUS
+1:  push PAIR
     add #NUMBER_BYTES, 0(r1)
     .irp sum, X_LOW, X_HIGH, Y_LOW, Y_HIGH
     clr \sum

@@ -25,6 +25,12 @@
 #define MK_PINNED_TEETH 6
 #define MK_PINNED_TABLES 1
 #define MK_PINNED_BYTES_MAX 2048
+#define MK_LARGE_BASE_TEETH 6
+#define MK_LARGE_BASE_TABLES 2
+
+/* Firmware with every method has no room for these. */
+#define MK_NO_SHARED_ROOT
+#define MK_SHARED_DOUBLINGS_IF_ALONE
 
 #ifdef MK_FIELD_BINARY
 #define MK_SLICE_BUDGET (MK_FIELD_DEGREE < 200 ? 40 : 12)

@@ -39,3 +39,21 @@ const MOTEKEY_ROM mk_chain_link mk_sqrt_chain[] = {
     {32, MK_CHAIN_NOTHING},
     {30, MK_CHAIN_NOTHING},
 };
+
+const MOTEKEY_ROM mk_chain_link mk_inverse_root_chain[] = {
+    {1, 0},
+    {2, 1},
+    {4, 2},
+    {8, 3},
+    {16, 4},
+    {32, 0},
+    {32, 6},
+    {32, 6},
+    {32, 6},
+    {32, 5},
+    {32, 5},
+    {16, 4},
+    {8, 3},
+    {4, 2},
+    {2, 1},
+};

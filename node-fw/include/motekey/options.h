@@ -5,7 +5,7 @@
  *
  *   MOTEKEY_QUEUE_BYTES  room for items that await the gateway
  *   MOTEKEY_SUITE        a suite's bare name, such as p160; without it a node has room for any
- *   MOTEKEY_METHOD       0 or 3, which leaves the other method's code out of the library
+ *   MOTEKEY_METHOD       0, 1 or 3, which leaves the other methods' code out of the library
  */
 #ifndef MOTEKEY_OPTIONS_H
 #define MOTEKEY_OPTIONS_H
@@ -47,15 +47,15 @@
 
 #ifndef MOTEKEY_METHOD
 #define MOTEKEY_STATED_METHOD 0
-#elif MOTEKEY_METHOD == 0 || MOTEKEY_METHOD == 3
+#elif MOTEKEY_METHOD == 0 || MOTEKEY_METHOD == 1 || MOTEKEY_METHOD == 3
 #define MOTEKEY_STATED_METHOD (MOTEKEY_METHOD + 1)
 #else
-#error "MOTEKEY_METHOD must be 0 or 3"
+#error "MOTEKEY_METHOD must be 0, 1 or 3"
 #endif
 
 /* A node of the smallest suite without its queue, by the width of a pointer. */
 #if UINTPTR_MAX <= 0xffff
-#define MOTEKEY_COMMON_BYTES 2004
+#define MOTEKEY_COMMON_BYTES 2006
 #elif UINTPTR_MAX <= 0xffffffff
 #define MOTEKEY_COMMON_BYTES 2104
 #else

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+from motekey_fw import tables as sizes
 from motekey_fw.curves.group import Affine, Point
 from motekey_fw.curves.registry import Curve, curve_named
 from motekey_fw.errors import FirmwareError
@@ -26,6 +27,8 @@ class Shape:
 
 # What MOTEKEY_TABLE offers for the generator's comb, by its size for P-256.
 OFFERED_SHAPES = {"1k": Shape(5, 1), "2k": Shape(5, 2), "4k": Shape(5, 4)}
+# Both combs of `--tables small`, on every CPU.
+SMALL_SHAPE = OFFERED_SHAPES["1k"]
 
 
 def kernel_headers() -> dict[str, Path]:
@@ -55,9 +58,22 @@ def shape_for(arch: str, comb: Literal["BASE", "PINNED"]) -> Shape:
     return shapes_for(arch, comb)[0]
 
 
-def _pinned_shape(arch: str, curve: Curve) -> Shape:
+def large_shapes_for(arch: str, comb: Literal["BASE", "PINNED"]) -> list[Shape]:
+    """Those of `--tables large`: the usual shape, unless kernels.h names others."""
+    usual = shape_for(arch, comb)
+    teeth = _settings(arch, f"MK_LARGE_{comb}_TEETH", usual.teeth)
+    tables = _settings(arch, f"MK_LARGE_{comb}_TABLES", usual.tables)
+    return [Shape(*pair) for pair in zip(teeth, tables, strict=True)]
+
+
+def _pinned_shape(arch: str, curve: Curve, size: str) -> Shape:
     """With fewer teeth, where long coordinates would make the entries too large for the CPU."""
-    shape = shape_for(arch, "PINNED")
+    sizes.check(size, curve.name)
+    shape = {
+        "small": SMALL_SHAPE,
+        "default": shape_for(arch, "PINNED"),
+        "large": large_shapes_for(arch, "PINNED")[0],
+    }[size]
     limit = _settings(arch, "MK_PINNED_BYTES_MAX", _TABLE_BYTES_MAX)[0]
     entries = limit // (2 * curve.stored_bytes * shape.tables)
     return Shape(min(shape.teeth, entries.bit_length()), shape.tables)
@@ -149,7 +165,7 @@ def plain_entries(curve: Curve, teeth: int) -> bytes:
 
 
 @lru_cache(maxsize=32)
-def pinned_table(curve: str, target: str, point: bytes) -> bytes:
+def pinned_table(curve: str, target: str, point: bytes, tables: str = "default") -> bytes:
     """The table with which a node on `target` verifies and agrees keys with `point` (x || y)."""
     parameters = curve_named(curve)
     size = parameters.element_bytes
@@ -158,5 +174,5 @@ def pinned_table(curve: str, target: str, point: bytes) -> bytes:
         raise FirmwareError(
             f"the key to pin is not a point of {curve}; give x then y, {size} bytes each"
         )
-    shape = _pinned_shape(target_named(target).arch[0], parameters)
+    shape = _pinned_shape(target_named(target).arch[0], parameters, tables)
     return Comb(parameters, shape).pinned_table(affine)

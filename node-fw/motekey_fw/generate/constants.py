@@ -8,14 +8,17 @@ from motekey_fw.curves.comb import (
     Comb,
     curve_tag,
     kernel_headers,
+    large_shapes_for,
     plain_entries,
     shapes_for,
 )
 from motekey_fw.curves.group import Point
 from motekey_fw.papers import COMPACT_CURVE, DE_ROOIJ_CURVES
+from motekey_fw.tables import LARGE_CURVE
 
 # Keeps one link of the square-root chain within one step of a slice.
 _MAX_SQUARINGS = 32
+_ROOT_POWERS = 6  # MK_FE_ROOT_POWERS
 
 _PLAIN_TEETH = 5
 
@@ -46,6 +49,27 @@ def power_chain(exponent: int) -> list[tuple[int, str]]:
     return [*links, (squarings, "NOTHING")] if squarings else links
 
 
+def run_chain(exponent: int) -> list[tuple[int, int]]:
+    """Links (squarings, i) that raise to an `exponent` with many ones, at least 32 of them leading.
+
+    Factor i is the power 2^(2^i) - 1, and the first links make those. The next i means no factor.
+    """
+    links = [(1 << i, i) for i in range(_ROOT_POWERS - 1)]
+    bits = f"{exponent:b}".removeprefix("1" * _MAX_SQUARINGS)
+    assert len(bits) < exponent.bit_length(), "it has too few leading ones"
+    while bits:
+        zeros = min(len(bits) - len(bits.lstrip("0")), _MAX_SQUARINGS)
+        ones = len(bits[zeros:]) - len(bits[zeros:].lstrip("1"))
+        i = min(ones, _MAX_SQUARINGS - zeros).bit_length() - 1
+        links.append((zeros, _ROOT_POWERS) if i < 0 else (zeros + (1 << i), i))
+        bits = bits[links[-1][0] :]
+    return links
+
+
+def _inverse_root_chain(curve: PrimeCurve) -> list[tuple[int, int]]:
+    return run_chain((curve.p - 3) // 4) if curve.name == "p256" else []
+
+
 def _limbs(stored: bytes, indent: int) -> str:
     words = [
         f"MK_WORD(0x{int.from_bytes(stored[i : i + 4], 'little'):08x}UL)"
@@ -69,7 +93,9 @@ def _element(name: str, value: int, curve: Curve) -> str:
 
 def _field_settings(curve: Curve) -> str:
     if isinstance(curve, PrimeCurve):
-        return textwrap.dedent(f"""\
+        links = _inverse_root_chain(curve)
+        inverse_root = f"#define MK_FE_INVERSE_ROOT_STEPS {len(links)}\n" if links else ""
+        return inverse_root + textwrap.dedent(f"""\
             #define MK_FIELD_PRIME
             #define MK_GROUP_JACOBIAN
             #define MK_FE_SQRT_STEPS {len(power_chain((curve.p + 1) // 4))}
@@ -115,9 +141,12 @@ def _header(curve: Curve) -> str:
 def _prime_constants(curve: PrimeCurve) -> list[str]:
     chain = power_chain((curve.p + 1) // 4)
     links = "".join(f"    {{{squarings}, MK_CHAIN_{factor}}},\n" for squarings, factor in chain)
+    runs = "".join(f"    {{{count}, {i}}},\n" for count, i in _inverse_root_chain(curve))
+    inverse_root = f"const MOTEKEY_ROM mk_chain_link mk_inverse_root_chain[] = {{\n{runs}}};\n"
     return [
         _modulus("mk_prime", curve.p, curve),
         f"const MOTEKEY_ROM mk_chain_link mk_sqrt_chain[] = {{\n{links}}};\n",
+        *([inverse_root] if runs else []),
     ]
 
 
@@ -181,6 +210,10 @@ def files(curve: Curve) -> dict[str, str]:
     shapes = {shape for arch in kernel_headers() for shape in shapes_for(arch, "BASE")}
     if SUITES[curve.name] is not None:
         shapes.update(OFFERED_SHAPES.values())
+    if curve.name == LARGE_CURVE:
+        shapes.update(
+            shape for arch in kernel_headers() for shape in large_shapes_for(arch, "BASE")
+        )
     combs = {
         f"comb_{s.teeth}x{s.tables}.c": base_comb_source(Comb(curve, s)) for s in sorted(shapes)
     }

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from motekey_fw import description, ise, nanopb
-from motekey_fw.curves.comb import OFFERED_SHAPES
+from motekey_fw.curves.comb import OFFERED_SHAPES, SMALL_SHAPE
 from motekey_fw.library import LAYERS
 from motekey_fw.paths import NODE_FW
 from motekey_fw.suites import SUITES
+from motekey_fw.tables import LARGE_CURVE, SIZES
 from motekey_fw.targets import TARGETS
 
 Lists = Iterator[tuple[str, Iterable[str]]]
@@ -97,13 +98,15 @@ def _suites_and_cpus() -> Lists:
 
 
 def _other_options() -> Lists:
-    yield from _option("METHOD", ["both", "0", "3"])
-    for method in "03":
+    yield from _option("METHOD", ["both", "0", "1", "3"])
+    for method in "013":
         yield f"METHOD.{method}.public", [f"MOTEKEY_METHOD={method}"]
-    yield from _option("TABLE", ["tuned", *OFFERED_SHAPES])
-    for size, shape in OFFERED_SHAPES.items():
+    yield from _option("TABLE", ["tuned", *OFFERED_SHAPES, *SIZES])
+    for size, shape in {**OFFERED_SHAPES, "small": SMALL_SHAPE}.items():
         teeth, tables = shape.teeth, shape.tables
         yield f"TABLE.{size}.defines", [f"MK_CHOSEN_TEETH={teeth}", f"MK_CHOSEN_TABLES={tables}"]
+    yield "TABLE.large.defines", ["MK_LARGE_TABLES"]
+    yield "TABLE.large.needs.SUITE", [LARGE_CURVE]
     for switch, cpus in (
         ("NO_DATA_CACHE", ["cortex-m0plus", "cortex-m3", "cortex-m4"]),
         ("CONSTANT_TIME_MULTIPLY", ["portable", "host"]),

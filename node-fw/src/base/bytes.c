@@ -19,6 +19,27 @@ void mk_wipe(void *memory, size_t length)
     for (length /= 16; length > 0; length--) {
         __asm__ volatile(".rept 16\n\tst %a0+, __zero_reg__\n\t.endr" : "+e"(bytes) : : "memory");
     }
+#elif defined(UNALIGNED_WORDS) && defined(__thumb2__)
+    /* Twice as quick as newlib's memset. As C, the loops come out slower and twice the size. */
+    __asm__ volatile("b 2f\n"
+                     "1: .irp at, 0, 4, 8, 12, 16, 20, 24, 28\n"
+                     "str %2, [%0, #\\at]\n"
+                     ".endr\n"
+                     "adds %0, #32\n"
+                     "2: subs %1, #32\n"
+                     "bcs 1b\n"
+                     "adds %1, #28\n"
+                     "bcc 4f\n"
+                     "3: str %2, [%0], #4\n"
+                     "subs %1, #4\n"
+                     "bcs 3b\n"
+                     "4:"
+                     : "+&l"(memory), "+&l"(length)
+                     : "l"(0)
+                     : "cc", "memory");
+    for (length %= 4; length > 0; length--) {
+        ((volatile uint8_t *)memory)[length - 1] = 0;
+    }
 #elif defined(__GNUC__)
     memset(memory, 0, length);
     __asm__ volatile("" : : "r"(memory) : "memory");
@@ -78,15 +99,17 @@ void mk_move(uint8_t *out, const uint8_t *in, size_t length)
     }
 }
 
-#ifndef MK_ONE_ADDRESS_SPACE
 void mk_copy_rom(void *out, const MOTEKEY_ROM uint8_t *in, size_t length)
 {
+#ifdef MK_ONE_ADDRESS_SPACE
+    memcpy(out, in, length);
+#else
     uint8_t *bytes = out;
     while (length--) {
         *bytes++ = *in++;
     }
-}
 #endif
+}
 
 uint32_t mk_load_be32(const uint8_t in[4])
 {

@@ -63,10 +63,9 @@ void mk_move(uint8_t *out, const uint8_t *in, size_t length);
 
 #if defined(__GNUC__) && !defined(__AVR__)
 #define MK_ONE_ADDRESS_SPACE
-#define mk_copy_rom __builtin_memcpy
-#else
-void mk_copy_rom(void *out, const MOTEKEY_ROM uint8_t *in, size_t length);
 #endif
+
+void mk_copy_rom(void *out, const MOTEKEY_ROM uint8_t *in, size_t length);
 
 uint32_t mk_load_be32(const uint8_t in[4]);
 void mk_store_be32(uint8_t out[4], uint32_t value);

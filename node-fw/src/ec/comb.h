@@ -12,6 +12,10 @@
 #include "ec/scalar.h"
 
 /* The build's MOTEKEY_TABLE replaces the shape that the CPU's kernels were tuned with. */
+#if defined(MK_LARGE_TABLES) && defined(MK_LARGE_BASE_TEETH)
+#define MK_CHOSEN_TEETH MK_LARGE_BASE_TEETH
+#define MK_CHOSEN_TABLES MK_LARGE_BASE_TABLES
+#endif
 #ifdef MK_CHOSEN_TEETH
 #undef MK_BASE_TEETH
 #undef MK_BASE_TABLES

@@ -6,25 +6,52 @@
 
 #define WINDOWS ((MK_CURVE_ORDER_BITS + MK_WINDOW_BITS - 1) / MK_WINDOW_BITS)
 #define CO_Z_COST 7
-#define SCALE_COST 4
 
-static MK_NOINLINE void copy(mk_affine *out, const mk_affine *p)
+MK_NOINLINE void mk_affine_copy(mk_affine *out, const mk_affine *p)
 {
     *out = *p;
 }
 
-/* odd[i + 1] = odd[i] + 2P. The addition leaves 2P, in `sum`, with the same z as its result. */
-static void next_multiple(mk_work *work, unsigned i)
+void mk_multiples_add(mk_work *work, unsigned entry, unsigned ratio, const mk_affine *addend)
 {
-    mk_affine *odd = &work->memory.multiples.odd[i];
-    mk_point *twice = &work->sum;
-    mk_affine addend;
+    mk_affine kept;
 
-    copy(&addend, odd);
-    mk_fe_sub(&work->scratch.multiples.z_ratio[i], &addend.x, &twice->xy.x);
-    mk_point_add_co_z(twice, &addend);
-    copy(odd + 1, &twice->xy);
-    copy(&twice->xy, &addend);
+    mk_affine_copy(&kept, addend);
+    mk_fe_sub(&work->scratch.multiples.z_ratio[ratio], &kept.x, &work->sum.xy.x);
+    mk_point_add_co_z(&work->sum, &kept);
+    mk_affine_copy(&work->memory.multiples.odd[entry], &work->sum.xy);
+    mk_affine_copy(&work->sum.xy, &kept);
+}
+
+bool mk_multiples_align(mk_work *work, unsigned entry)
+{
+    mk_fe *ratio = &work->scratch.multiples.z_ratio[entry];
+
+    mk_affine_scale(&work->memory.multiples.odd[entry], ratio);
+    if (entry > 0) {
+        mk_fe_mul(ratio - 1, ratio - 1, ratio);
+    }
+    return entry == 0;
+}
+
+void mk_multiples_look_up(mk_affine *out, const mk_work *work, unsigned first, unsigned spacing)
+{
+    mk_limb negative;
+    const uint_fast8_t index =
+        mk_scalar_digit(&work->term.scalar, first, spacing, MK_WINDOW_BITS, &negative);
+
+    MK_AFFINE_LOOKUP(out, work->memory.multiples.odd, MK_ODD_MULTIPLES, index);
+    mk_affine_negate_if(out, negative);
+}
+
+/* odd[0] = P and sum = 2P, with one z. */
+motekey_status mk_stage_double_point(mk_work *work)
+{
+    mk_affine_copy(work->memory.multiples.odd, &work->sum.xy);
+    mk_fe_set_one(&work->sum.z);
+    mk_point_double(&work->sum);
+    mk_affine_scale(work->memory.multiples.odd, &work->sum.z);
+    return MOTEKEY_OK;
 }
 
 /* Leaves every multiple with the z of `sum`, so that one inversion serves them all. */
@@ -32,26 +59,13 @@ motekey_status mk_stage_odd_multiples(mk_work *work)
 {
     mk_affine *odd = work->memory.multiples.odd;
 
-    if (work->step == 0) {
-        copy(odd, &work->sum.xy);
-        mk_fe_set_one(&work->sum.z);
-        mk_point_double(&work->sum);
-        mk_affine_scale(odd, &work->sum.z);
-        work->budget -= MK_DOUBLE_COST + SCALE_COST;
-    }
     do {
         const unsigned step = work->step++;
         if (step < MK_ODD_MULTIPLES - 1) {
-            next_multiple(work, step);
-            continue;
-        }
-        const unsigned i = 2 * MK_ODD_MULTIPLES - 3 - step;
-        mk_fe *ratio = &work->scratch.multiples.z_ratio[i];
-        mk_affine_scale(&odd[i], ratio);
-        if (i == 0) {
+            mk_multiples_add(work, step + 1, step, &odd[step]);
+        } else if (mk_multiples_align(work, 2 * MK_ODD_MULTIPLES - 3 - step)) {
             return MOTEKEY_OK;
         }
-        mk_fe_mul(ratio - 1, ratio - 1, ratio);
     } while (mk_spend(work, CO_Z_COST));
     return MOTEKEY_AGAIN;
 }
@@ -66,22 +80,16 @@ motekey_status mk_stage_affine_multiples(mk_work *work)
 
 motekey_status mk_stage_multiply(mk_work *work)
 {
-    mk_signed_bits *scalar = &work->term.scalar;
     mk_affine entry;
-    mk_limb negative;
 
     if (work->step == 0) {
-        mk_scalar_recode(scalar, &work->other.scalar, WINDOWS * MK_WINDOW_BITS);
+        mk_scalar_recode(&work->term.scalar, &work->other.scalar, WINDOWS * MK_WINDOW_BITS);
     }
     do {
         if (work->step == WINDOWS) {
             return MOTEKEY_OK;
         }
-        const unsigned first = (WINDOWS - ++work->step) * MK_WINDOW_BITS;
-        const uint_fast8_t index = mk_scalar_digit(scalar, first, 1, MK_WINDOW_BITS, &negative);
-
-        MK_AFFINE_LOOKUP(&entry, work->memory.multiples.odd, MK_ODD_MULTIPLES, index);
-        mk_affine_negate_if(&entry, negative);
+        mk_multiples_look_up(&entry, work, (WINDOWS - ++work->step) * MK_WINDOW_BITS, 1);
         if (work->step == 1) {
             mk_point_from_affine(&work->sum, &entry);
             continue;
@@ -140,7 +148,8 @@ static int add_window_var(mk_work *work, unsigned column)
         return 0;
     }
     mk_affine entry;
-    copy(&entry, &work->memory.multiples.odd[(unsigned)(digit < 0 ? -digit : digit) / 2]);
+    const unsigned magnitude = (unsigned)(digit < 0 ? -digit : digit);
+    mk_affine_copy(&entry, &work->memory.multiples.odd[magnitude / 2]);
     if (digit < 0) {
         mk_affine_negate_if(&entry, mk_mask(1));
     }

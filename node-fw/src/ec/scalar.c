@@ -33,19 +33,31 @@ void mk_scalar_recode(mk_signed_bits *out, const mk_int *k, unsigned count)
     out->bytes[(count - 1) / 8] ^= (uint8_t)(1U << (count - 1) % 8);
 }
 
+MK_INLINE uint_fast8_t bit_at(const mk_signed_bits *k, unsigned position)
+{
+#if MK_LIMB_BITS == 32
+    return k->limb[position / 32] >> position % 32 & 1U;
+#else
+    /* Small CPUs shift a bit at a time. Adding 255 carries any bit into the next byte. */
+    static const MOTEKEY_ROM uint8_t masks[8] = {1, 2, 4, 8, 16, 32, 64, 128};
+    uint16_t bit = k->bytes[position / 8] & masks[position % 8];
+
+    MK_OPAQUE(bit);
+    return (uint_fast8_t)((bit + 255U) >> 8);
+#endif
+}
+
 uint_fast8_t mk_scalar_digit(const mk_signed_bits *k, unsigned first, unsigned spacing,
                              uint_fast8_t teeth, mk_limb *negative)
 {
-    unsigned position = first + (teeth - 1U) * spacing;
-    uint_fast8_t top = (k->bytes[position / 8] >> position % 8) & 1U;
-    uint_fast8_t flip = top ^ 1U;
-    uint_fast8_t index = 0;
+    const uint_fast8_t top = (uint_fast8_t)(1U << (teeth - 1));
+    unsigned position = first + teeth * spacing;
+    uint_fast8_t bits = 0;
 
-    *negative = mk_mask((mk_limb)flip);
-    while (position != first) {
+    do {
         position -= spacing;
-        index =
-            (uint_fast8_t)(2 * index + (((k->bytes[position / 8] >> position % 8) ^ flip) & 1U));
-    }
-    return index;
+        bits = (uint_fast8_t)(2 * bits + bit_at(k, position));
+    } while (position != first);
+    *negative = mk_mask_if_zero((mk_limb)(bits & top));
+    return (uint_fast8_t)((bits ^ *negative) & (top - 1U));
 }

@@ -13,6 +13,7 @@ extern const MOTEKEY_ROM mk_modulus mk_order;
 /* An odd number in [-n, n), written as the sum of +2^i where bit i is set and -2^i where not. */
 typedef union {
     mk_int low;
+    mk_limb limb[MK_SIGNED_BITS_MAX / MK_LIMB_BITS];
     uint8_t bytes[MK_SIGNED_BITS_MAX / 8];
 } mk_signed_bits;
 

@@ -76,22 +76,36 @@ void mk_divide_apply_c(mk_signed *pair, const mk_divide_row *rows, const mk_sign
     pair[1].digit[MK_DIGITS - 1] = (mk_digit)sums[1];
 }
 
+/* The integer as words that are two bits wider than a digit. */
+MK_INLINE mk_unsigned_digit word_of(const mk_int *a, uint_fast8_t index)
+{
+#if MK_LIMB_BITS == MK_DIGIT_BITS + 2
+    return a->limb[index];
+#else
+    const uint8_t *bytes = (const uint8_t *)a->limb + sizeof(mk_digit) * index;
+    return (mk_unsigned_digit)(bytes[0] | (unsigned)bytes[1] << 8);
+#endif
+}
+
 static void to_digits(mk_signed *out, const mk_int *a)
 {
-    const uint8_t *next = (const uint8_t *)a->limb;
-    const uint8_t *end = next + MK_CURVE_BYTES;
     mk_unsigned_digit pending = 0;
     uint_fast8_t bits = 0;
+    uint_fast8_t next = 0;
 
     for (uint_fast8_t i = 0; i < MK_DIGITS; i++) {
-        mk_unsigned_digit byte = 0;
-        for (; bits < MK_DIGIT_BITS; bits += 8) {
-            byte = next == end ? 0 : *next++;
-            pending |= (mk_unsigned_digit)(byte << bits);
+        mk_unsigned_digit digit = pending;
+
+        pending = 0;
+        if (bits == MK_DIGIT_BITS || next == sizeof *a / sizeof digit) {
+            bits = 0;
+        } else {
+            const mk_unsigned_digit word = word_of(a, next++);
+            digit |= (mk_unsigned_digit)(word << bits);
+            pending = word >> (MK_DIGIT_BITS - bits);
+            bits += 2;
         }
-        out->digit[i] = (mk_digit)(pending & DIGIT_MASK);
-        bits -= MK_DIGIT_BITS;
-        pending = byte >> (8 - bits);
+        out->digit[i] = (mk_digit)(digit & DIGIT_MASK);
     }
 }
 
@@ -155,7 +169,7 @@ void mk_divide_batch(mk_division *division)
                                         division->fg[1].digit[0]);
     rows[0].of_modulus = 0;
     rows[1].of_modulus = 0;
-    mk_divide_apply(division->fg, rows, &division->modulus);
+    mk_divide_apply(division->fg, rows, division->fg);
 
     for (mk_divide_row *row = rows; row != rows + 2; row++) {
         /* Adding m to a negative d or e keeps the results in range. Then take away the least

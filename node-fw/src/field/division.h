@@ -54,6 +54,7 @@ mk_digit mk_divide_steps_c(mk_divide_row rows[2], mk_digit balance, mk_digit f, 
 /*
  * Kernel. Replaces x = pair[0] and y = pair[1] as rows[0] and rows[1] say, dropping the lowest
  * digit of each sum. |of_x| + |of_y| <= 2^MK_DIGIT_BITS and |of_modulus| < 2^(MK_DIGIT_BITS + 1).
+ * If `modulus` is `pair`, both of_modulus are zero, and a kernel may skip their products.
  */
 void mk_divide_apply(mk_signed *pair, const mk_divide_row *rows, const mk_signed *modulus);
 void mk_divide_apply_c(mk_signed *pair, const mk_divide_row *rows, const mk_signed *modulus);

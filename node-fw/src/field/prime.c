@@ -64,6 +64,19 @@ void mk_fe_sqrt_step(mk_fe *root, const mk_fe *a, unsigned step)
     }
 }
 
+#ifdef MK_CURVE_P256
+void mk_fe_inverse_root_step(mk_fe *root, mk_fe powers[MK_FE_ROOT_POWERS], unsigned step)
+{
+    const MOTEKEY_ROM mk_chain_link *link = &mk_inverse_root_chain[step];
+    mk_fe *out = step + 1 < MK_FE_ROOT_POWERS ? &powers[step + 1] : root;
+
+    mk_fe_sqr_times(out, step < MK_FE_ROOT_POWERS ? &powers[step] : root, link->squarings);
+    if (link->factor < MK_FE_ROOT_POWERS) {
+        mk_fe_mul(out, out, &powers[link->factor]);
+    }
+}
+#endif
+
 void mk_fe_add_c(mk_fe *out, const mk_fe *a, const mk_fe *b)
 {
     mk_mod_add(out, a, b, &mk_prime);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "pk/methods.h"
 #include "wire/cbor.h"
 
 #define ERR_UNSPECIFIED 1
@@ -19,7 +20,6 @@ enum {
     GENERATE_G_X = 0,
     HOLD_G_X,
     SEND_MESSAGE_1,
-    DECOMPRESS_G_Y,
     COMPUTE_G_XY,
     DERIVE_PRK_2E,
     DECRYPT_CIPHERTEXT_2,
@@ -35,8 +35,7 @@ enum {
 static const MOTEKEY_ROM uint8_t stage_after[] = {
     [GENERATE_G_X] = HOLD_G_X,
     [HOLD_G_X] = SEND_MESSAGE_1,
-    [SEND_MESSAGE_1] = DECOMPRESS_G_Y,
-    [DECOMPRESS_G_Y] = COMPUTE_G_XY,
+    [SEND_MESSAGE_1] = COMPUTE_G_XY,
     [COMPUTE_G_XY] = DERIVE_PRK_2E,
     [DERIVE_PRK_2E] = DECRYPT_CIPHERTEXT_2,
     [DECRYPT_CIPHERTEXT_2] = VERIFY_SIGNATURE_OR_MAC_2,
@@ -55,7 +54,7 @@ typedef struct {
         uint8_t cred_i[MK_CREDENTIAL_MAX];
     } text;
     union {
-        uint8_t g_y[MK_POINT_BYTES];
+        uint8_t g_y[MK_CURVE_BYTES];
         uint8_t g_r[MK_POINT_BYTES]; /* method 0, which has no use for G_Y after PRK_2e */
     } point;
 } scratch;
@@ -76,6 +75,13 @@ static bool gateway_signs(const mk_endpoint *endpoint)
 {
     return mk_edhoc_signs(mk_trust_method(&endpoint->trust), MK_EDHOC_MESSAGE_2);
 }
+
+/* Is G_Y's comb kept for G_IY? Without the pinned table, G_RX needs that memory in between. */
+#ifdef MK_SHARES_DOUBLINGS
+#define KEEPS_COMB(endpoint) (!node_signs(endpoint) && (endpoint)->trust.pinned)
+#else
+#define KEEPS_COMB(endpoint) false
+#endif
 
 static size_t proof_length(bool is_signature)
 {
@@ -190,9 +196,12 @@ static motekey_status decrypt_ciphertext_2(mk_handshake *handshake, mk_endpoint 
         if (endpoint->trust.pinned) {
             mk_pk_start_ecdh_pinned(new_job(handshake), handshake->x,
                                     endpoint->trust.identity.table);
+            if (KEEPS_COMB(endpoint)) {
+                mk_pk_keep_comb(&handshake->work.job);
+            }
         } else {
             mk_trust_gateway_point(&endpoint->trust, handshake->value.g_r);
-            mk_pk_start_ecdh(new_job(handshake), handshake->x, handshake->value.g_r);
+            mk_pk_start_ecdh_x(new_job(handshake), handshake->x, handshake->value.g_r);
         }
     }
     mk_wipe(handshake->x, sizeof handshake->x);
@@ -245,8 +254,10 @@ static void use_private_key(mk_handshake *handshake, mk_endpoint *endpoint)
         mk_random_bytes(&endpoint->pool.generator, hedge, sizeof hedge);
         mk_pk_start_sign(new_job(handshake), key,
                          mk_span_of(handshake->value.mac_or_digest, MK_SHA256_BYTES), hedge);
+    } else if (KEEPS_COMB(endpoint)) {
+        mk_pk_start_ecdh_kept(new_job(handshake), key);
     } else {
-        mk_pk_start_ecdh(new_job(handshake), key, scratch_of(endpoint)->point.g_y);
+        mk_pk_start_ecdh_x(new_job(handshake), key, scratch_of(endpoint)->point.g_y);
     }
     mk_wipe(key, sizeof key);
     mk_wipe(hedge, sizeof hedge);
@@ -339,13 +350,12 @@ static motekey_status run_stage(mk_handshake *handshake, mk_endpoint *endpoint, 
     case SEND_MESSAGE_1:
         send_message_1(handshake, endpoint);
         break;
-    case DECOMPRESS_G_Y:
-        /* Either y gives the same shared x. */
-        mk_pk_start_decompress(new_job(handshake), g_y, false);
-        break;
     case COMPUTE_G_XY:
-        memcpy(g_y, value->g_y, MK_POINT_BYTES);
-        mk_pk_start_ecdh(new_job(handshake), handshake->x, g_y);
+        if (KEEPS_COMB(endpoint)) {
+            mk_pk_start_ecdh_keeping(new_job(handshake), handshake->x, g_y);
+        } else {
+            mk_pk_start_ecdh_x(new_job(handshake), handshake->x, g_y);
+        }
         break;
     case DERIVE_PRK_2E:
         mk_edhoc_mix_ephemeral(&handshake->edhoc, coordinate(g_y), coordinate(value->g_xy));
@@ -402,7 +412,7 @@ motekey_status mk_handshake_receive(mk_handshake *handshake, mk_endpoint *endpoi
     }
     const motekey_status status = mk_edhoc_parse_envelope(payload, &content);
     mk_reader_init(&reader, content);
-    const mk_span g_y = mk_read(&reader, handshake->stage == DECOMPRESS_G_Y ? MK_CURVE_BYTES : 0);
+    const mk_span g_y = mk_read(&reader, handshake->stage == COMPUTE_G_XY ? MK_CURVE_BYTES : 0);
     /* Both messages hold at least a MAC or a tag. */
     if (status != MOTEKEY_OK || reader.left < MK_CCM_TAG_BYTES) {
         return MOTEKEY_ERR_MALFORMED;

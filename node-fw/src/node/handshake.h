@@ -37,7 +37,6 @@ typedef enum {
 typedef union {
     uint8_t of_job[MK_POINT_BYTES];
     uint8_t g_x[MK_POINT_BYTES];
-    uint8_t g_y[MK_POINT_BYTES];
     uint8_t g_xy[MK_CURVE_BYTES];
     uint8_t g_r[MK_POINT_BYTES];                    /* the gateway's static key */
     uint8_t g_rx_or_g_iy[MK_CURVE_BYTES];           /* static DH */

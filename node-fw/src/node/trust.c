@@ -79,7 +79,7 @@ static motekey_status open_identity(mk_trust *trust, const motekey_config *confi
         return status;
     }
     if (identity->suite != MK_CURVE_SUITE || identity->method != mk_trust_method(trust) ||
-        (identity->method != MK_EDHOC_METHOD_SIGNATURE &&
+        (identity->method > MK_EDHOC_METHOD_INITIATOR_SIGNS &&
          identity->method != MK_EDHOC_METHOD_STATIC_DH)) {
         return MOTEKEY_ERR_UNSUPPORTED;
     }

@@ -36,7 +36,7 @@ void mk_trust_gateway_point(const mk_trust *trust, uint8_t point[MK_POINT_BYTES]
 mk_span mk_trust_own_credential(const mk_trust *trust, uint8_t storage[MK_CREDENTIAL_MAX],
                                 mk_span *kid);
 
-/* A constant where the build has only one method, so that the other's code is dropped. */
+/* A constant where the build has only one method, so that the others' code is dropped. */
 static inline uint8_t mk_trust_method(const mk_trust *trust)
 {
 #ifdef MOTEKEY_METHOD

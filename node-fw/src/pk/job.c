@@ -6,6 +6,9 @@ void mk_job_begin(mk_pk_job *job, const MOTEKEY_ROM mk_stage *stages, uint8_t re
     job->work.step = 0;
     job->refusal = MOTEKEY_OK;
     job->result_count = result_count;
+#ifdef MK_SHARES_DOUBLINGS
+    job->keeps_comb = false;
+#endif
 }
 
 void mk_job_read_scalar(mk_pk_job *job, mk_int *out, const uint8_t bytes[MK_CURVE_BYTES])
@@ -83,6 +86,22 @@ void mk_pk_abandon(mk_pk_job *job)
     mk_wipe(job, sizeof(mk_pk_job));
 }
 
+static void end_job(mk_pk_job *job, motekey_status status)
+{
+#ifdef MK_SHARES_DOUBLINGS
+    if (job->keeps_comb && status == MOTEKEY_OK) {
+        const size_t start = offsetof(mk_pk_job, work.memory.multiples);
+        const size_t end = start + sizeof(mk_multiples);
+
+        mk_wipe(job, start);
+        mk_wipe((uint8_t *)job + end, sizeof *job - end);
+        return;
+    }
+#endif
+    (void)status;
+    mk_pk_abandon(job);
+}
+
 motekey_status mk_pk_step(mk_pk_job *job, uint8_t *result)
 {
     if (job->stage == NULL) {
@@ -99,7 +118,7 @@ motekey_status mk_pk_step(mk_pk_job *job, uint8_t *result)
         for (size_t i = 0; i < job->result_count; i++) {
             mk_int_to_bytes(result + i * MK_CURVE_BYTES, &job->pair[i]);
         }
-        mk_pk_abandon(job);
+        end_job(job, status);
     }
     mk_engine_wipe();
     mk_wipe_stack();

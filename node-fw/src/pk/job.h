@@ -17,6 +17,7 @@ typedef struct {
     uint8_t result_count;
     bool y_bit;
     bool nonce_is_given;
+    bool keeps_comb;
 
     /* A point or a signature: the one being checked, or the result. */
     mk_int pair[2];

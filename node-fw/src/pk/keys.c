@@ -66,6 +66,55 @@ void mk_pk_start_ecdh(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
     mk_job_read_point(job, peer);
 }
 
+static const MOTEKEY_ROM mk_stage ecdh_x_stages[] = {
+#ifdef MK_SHARES_ROOT
+    MK_STAGES_MULTIPLES_OF_X,
+#else
+    MK_STAGES_FROM_X(mk_stage_solve_y),
+    MK_STAGES_MULTIPLES,
+#endif
+    mk_stage_multiply,
+    mk_stage_invert_z,
+    mk_stage_affine_result,
+    mk_stage_yield_point,
+    NULL,
+};
+
+void mk_pk_start_ecdh_x(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
+                        const uint8_t peer_x[MK_CURVE_BYTES])
+{
+    mk_job_begin(job, ecdh_x_stages, 1);
+    mk_job_read_scalar(job, &job->work.other.scalar, secret);
+    mk_job_read_coordinate(job, &job->work.sum.xy.x, peer_x);
+}
+
+#ifdef MK_SHARES_DOUBLINGS
+
+#define STAGES_BY_KEPT_COMB 5
+
+static const MOTEKEY_ROM mk_stage keeping_stages[] = {
+    MK_STAGES_POINT_OF_X,   MK_STAGES_MAKE_COMB,  mk_stage_kept_comb, mk_stage_invert_z,
+    mk_stage_affine_result, mk_stage_yield_point, NULL,
+};
+
+void mk_pk_start_ecdh_keeping(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
+                              const uint8_t peer_x[MK_CURVE_BYTES])
+{
+    mk_pk_start_ecdh_x(job, secret, peer_x);
+    job->stage = keeping_stages;
+    mk_pk_keep_comb(job);
+}
+
+void mk_pk_start_ecdh_kept(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES])
+{
+    const size_t count = sizeof keeping_stages / sizeof keeping_stages[0];
+
+    mk_job_begin(job, &keeping_stages[count - STAGES_BY_KEPT_COMB], 1);
+    mk_job_read_scalar(job, &job->work.other.scalar, secret);
+}
+
+#endif
+
 void mk_pk_start_scalar_mult(mk_pk_job *job, const uint8_t scalar[MK_CURVE_BYTES],
                              const uint8_t point[MK_POINT_BYTES])
 {

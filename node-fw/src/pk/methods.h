@@ -19,4 +19,18 @@
 /* sum = term + other.pinned */
 #define MK_STAGES_BASE_AND_PINNED_VAR mk_stage_two_combs_var
 
+#ifdef MK_CURVE_P256
+
+/* An ECDH that is given only x shares one exponentiation between y and the multiples. */
+#ifndef MK_NO_SHARED_ROOT
+#define MK_SHARES_ROOT
+#endif
+
+/* Method 3 multiplies G_Y twice. */
+#if defined(MOTEKEY_METHOD) ? MOTEKEY_METHOD == 3 : !defined(MK_SHARED_DOUBLINGS_IF_ALONE)
+#define MK_SHARES_DOUBLINGS
+#endif
+
+#endif
+
 #endif

@@ -62,7 +62,7 @@ motekey_status mk_stage_seed_nonce(mk_work *work)
     drbg *state = drbg_of(work);
 
     if (work->step == 0) {
-        mk_nonce_prepare(&state->key, NULL, 0); /* as a key of zeros */
+        mk_nonce_zero_key(&state->key);
     } else {
         stir(state, (uint8_t)(work->step - 1), state->seeded_length);
     }

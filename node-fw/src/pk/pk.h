@@ -34,6 +34,10 @@ void mk_pk_start_compress(mk_pk_job *job, const uint8_t point[MK_POINT_BYTES]);
 void mk_pk_start_ecdh(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
                       const uint8_t peer[MK_POINT_BYTES]);
 
+/* The same from the peer's x alone, and quicker than decompressing it first. */
+void mk_pk_start_ecdh_x(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
+                        const uint8_t peer_x[MK_CURVE_BYTES]);
+
 /* Result: a signature whose nonce follows RFC 6979, with `hedge` (or NULL) as its extra input. */
 void mk_pk_start_sign(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES], mk_span digest,
                       const uint8_t hedge[MK_HEDGE_BYTES]);
@@ -50,6 +54,21 @@ void mk_pk_start_ecdh_pinned(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES
                              const MOTEKEY_ROM uint8_t *table);
 void mk_pk_start_verify_pinned(mk_pk_job *job, const MOTEKEY_ROM uint8_t *table, mk_span digest,
                                const uint8_t signature[MK_SIGNATURE_BYTES]);
+
+/*
+ * ECDH with one peer and two secrets, in three quarters of the time; only where pk/methods.h
+ * defines MK_SHARES_DOUBLINGS. If the first job succeeds it leaves in `job` a comb for the peer,
+ * which is public, and the second uses it. A pinned ECDH may run between them, if mk_pk_keep_comb
+ * follows its start.
+ */
+void mk_pk_start_ecdh_keeping(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
+                              const uint8_t peer_x[MK_CURVE_BYTES]);
+void mk_pk_start_ecdh_kept(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES]);
+
+static inline void mk_pk_keep_comb(mk_pk_job *job)
+{
+    job->keeps_comb = true;
+}
 
 /*
  * Runs one slice. After MOTEKEY_AGAIN call again. Any other status ends the job and wipes it;

@@ -7,7 +7,8 @@
 #define LABEL_STREAM_KEY 32768u
 #define LABEL_EPOCH 32769u
 
-void mk_export_oscore_master(const mk_hmac_key *prk_exporter, uint8_t secret[MK_MASTER_SECRET_BYTES],
+void mk_export_oscore_master(const mk_hmac_key *prk_exporter,
+                             uint8_t secret[MK_MASTER_SECRET_BYTES],
                              uint8_t salt[MK_MASTER_SALT_BYTES])
 {
     const mk_span empty = {NULL, 0};
@@ -25,7 +26,8 @@ motekey_status mk_export_stream_key(const mk_hmac_key *prk_exporter, uint8_t dir
         return MOTEKEY_ERR_ARGUMENT;
     }
     mk_store_be32(context + 2, stream);
-    mk_edhoc_kdf(prk_exporter, LABEL_STREAM_KEY, mk_span_of(context, sizeof context), key, key_length);
+    mk_edhoc_kdf(prk_exporter, LABEL_STREAM_KEY, mk_span_of(context, sizeof context), key,
+                 key_length);
     return MOTEKEY_OK;
 }
 

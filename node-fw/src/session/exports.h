@@ -8,7 +8,8 @@
 #define MK_MASTER_SALT_BYTES 8
 #define MK_EPOCH_BYTES 8
 
-void mk_export_oscore_master(const mk_hmac_key *prk_exporter, uint8_t secret[MK_MASTER_SECRET_BYTES],
+void mk_export_oscore_master(const mk_hmac_key *prk_exporter,
+                             uint8_t secret[MK_MASTER_SECRET_BYTES],
                              uint8_t salt[MK_MASTER_SALT_BYTES]);
 
 /* `direction` is 0 (up) or 1 (down); `key_length` is 16 or 24. Else MOTEKEY_ERR_ARGUMENT. */

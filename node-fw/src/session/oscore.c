@@ -50,8 +50,8 @@ static void expand(uint8_t *out, uint8_t length, const mk_hmac_key *prk, mk_span
     mk_hkdf_expand(out, length, prk, &info, 1);
 }
 
-static void derive_party(mk_oscore_party *party, const mk_hmac_key *prk, mk_span id,
-                         mk_span id_context)
+static MK_OUT_OF_LINE void derive_party(mk_oscore_party *party, const mk_hmac_key *prk, mk_span id,
+                                        mk_span id_context)
 {
     mk_xor(party->id, id.data, id.length);
     party->id_length = (uint8_t)id.length;

@@ -9,39 +9,34 @@ static inline uint8_t times_two(uint8_t byte)
     return (uint8_t)(byte << 1 ^ (0x1b & mk_mask(byte >> 7)));
 }
 
-void mk_aes_init(mk_aes *aes, const uint8_t *key, size_t key_length)
-{
-    const size_t rounds = key_length / 4 + 6;
-    uint8_t *const start = (uint8_t *)aes->round_keys;
-    const uint8_t *const end = start + (rounds + 1) * MK_AES_BLOCK_BYTES;
-    uint8_t round_constant = 1;
-    size_t offset_in_key = 0;
-
-    aes->rounds = (uint32_t)rounds;
-    memcpy(start, key, key_length);
-    for (uint8_t *word = start + key_length; word < end; word += 4) {
-        if (offset_in_key == 0) {
-            word[0] = word[-3];
-            word[1] = word[-2];
-            word[2] = word[-1];
-            word[3] = word[-4];
-            mk_aes_substitute(word, 4);
-            word[0] ^= round_constant;
-            round_constant = times_two(round_constant);
-            offset_in_key = key_length;
-        } else {
-            memcpy(word, word - 4, 4);
-        }
-        mk_xor(word, word - key_length, 4);
-        offset_in_key -= 4;
-    }
-}
-
-/* A word is one column of the state, with its first row in the lowest byte. */
+/* A word is one column of a key or of the state, with its first row in the lowest byte. */
 
 static inline uint32_t rotate(uint32_t column, unsigned rows)
 {
     return column >> 8 * rows | column << (32 - 8 * rows);
+}
+
+void mk_aes_init(mk_aes *aes, const uint8_t *key, size_t key_length)
+{
+    const size_t columns = key_length / 4;
+    const uint32_t *const end = aes->round_keys + 4 * (columns + 7);
+    const uint32_t *earlier = aes->round_keys;
+    uint8_t round_constant = 1;
+    size_t left_in_key = 0;
+
+    aes->rounds = (uint32_t)(columns + 6);
+    memcpy(aes->round_keys, key, key_length);
+    for (uint32_t *word = aes->round_keys + columns; word < end; word++, left_in_key--) {
+        *word = word[-1];
+        if (left_in_key == 0) {
+            *word = rotate(*word, 1);
+            mk_aes_substitute((uint8_t *)word, 4);
+            *(uint8_t *)word ^= round_constant;
+            round_constant = times_two(round_constant);
+            left_in_key = columns;
+        }
+        *word ^= *earlier++;
+    }
 }
 
 static inline uint32_t mix_column(uint32_t column)

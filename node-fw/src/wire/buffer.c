@@ -26,9 +26,12 @@ void mk_write(mk_writer *writer, mk_span bytes)
     }
 }
 
-void mk_write_byte(mk_writer *writer, uint8_t byte)
+MK_OUT_OF_LINE void mk_write_byte(mk_writer *writer, uint8_t byte)
 {
-    mk_write(writer, mk_span_of(&byte, 1));
+    uint8_t *room = mk_reserve(writer, 1);
+    if (room != NULL) {
+        *room = byte;
+    }
 }
 
 void mk_write_rom(mk_writer *writer, const MOTEKEY_ROM uint8_t *bytes, size_t length)
@@ -67,8 +70,12 @@ MK_OUT_OF_LINE mk_span mk_read(mk_reader *reader, size_t length)
     return mk_span_of(start, length);
 }
 
-uint8_t mk_read_byte(mk_reader *reader)
+MK_OUT_OF_LINE uint8_t mk_read_byte(mk_reader *reader)
 {
-    const mk_span byte = mk_read(reader, 1);
-    return byte.length == 1 ? byte.data[0] : 0;
+    if (reader->left == 0) {
+        reader->failed = true;
+        return 0;
+    }
+    reader->left--;
+    return *reader->next++;
 }

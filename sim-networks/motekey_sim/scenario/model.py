@@ -162,8 +162,8 @@ class Node(_Section):
     name: Name
     board: BoardName
     suite: SuiteName = "p256"
-    method: Literal[0, 3] = 0
-    """0 signs, and 3 uses a static Diffie-Hellman key."""
+    method: Literal[0, 1, 3] = 0
+    """With 0 both ends sign, with 1 only the node does, and with 3 both use static keys."""
     ise: str | None = None
     """The mode of the hardware unit that the board is fitted with."""
     os: Literal["baremetal", "contiki-ng", "zephyr"] = "baremetal"

@@ -52,7 +52,7 @@ class Causes:
         if node.key == "unknown":
             yield "unknown key: it was never enrolled"
         elif node.key == "wrong":
-            proof = "signature" if node.method == 0 else "MAC"
+            proof = "MAC" if node.method == 3 else "signature"
             yield f"wrong {proof}: its private key is not the enrolled one"
         elif not history.in_store:
             yield f"never enrolled: {node.clone_of or 'it'} printed no credential"

@@ -341,18 +341,18 @@ void begin_conversation(uint8_t setup)
 {
     mk_reader reader;
 
-    /* Pairs of an image and its first record: both methods, each with a table and without. */
+    /* Pairs of an image and its first record: each method, with a table and without. */
     memset(&talk, 0, sizeof talk);
     flash = (fake_flash){0};
     mk_reader_init(&reader, identities);
-    for (unsigned i = 0; i <= (setup & 3u); i++) {
+    for (unsigned i = 0; i <= (setup & 7u) % 6; i++) {
         talk.identity = mk_cbor_read_bytes(&reader);
         memcpy(flash.banks[0], mk_cbor_read_bytes(&reader).data, MOTEKEY_BANK_BYTES);
     }
     static _Alignas(4) uint8_t aligned[8192];
     assert(talk.identity.length <= sizeof aligned);
     talk.identity.data = memcpy(aligned, talk.identity.data, talk.identity.length);
-    assert(boot(talk.identity, (setup >> 2 & 3) * MOTEKEY_OPTION_SEQUENTIAL) == MOTEKEY_OK);
+    assert(boot(talk.identity, (setup >> 3 & 3) * MOTEKEY_OPTION_SEQUENTIAL) == MOTEKEY_OK);
     talk.now_ms = 2000;
     assert(run_node() & SEEN(TRANSMIT));
 }

@@ -4,6 +4,7 @@
 
 typedef struct {
     uint8_t job[sizeof(mk_pk_job)];
+    uint8_t left[sizeof(mk_pk_job)]; /* zeros, but for a kept comb */
     uint8_t result[MK_POINT_BYTES];
     motekey_status status;
 } memo;
@@ -34,8 +35,9 @@ motekey_status finish_job(mk_pk_job *job, uint8_t *result)
         memcpy(known->job, job, sizeof *job);
         while ((known->status = __real_mk_pk_step(job, known->result)) == MOTEKEY_AGAIN) {
         }
+        memcpy(known->left, job, sizeof *job);
     }
-    mk_pk_abandon(job);
+    memcpy(job, known->left, sizeof *job);
     memcpy(result, known->result, length);
     return known->status;
 }

@@ -11,6 +11,7 @@ typedef struct {
 } mk_nonce_key;
 
 void mk_nonce_prepare(mk_nonce_key *key, const uint8_t *bytes, size_t length);
+#define mk_nonce_zero_key(key) mk_nonce_prepare((key), NULL, 0)
 void mk_nonce_hmac(uint8_t mac[MK_SHA1_BYTES], const mk_nonce_key *key, const uint8_t *message,
                    size_t length);
 

@@ -43,6 +43,16 @@ function memset
     ret
 3:  mov r13, 0(r15)
     incd r15
-4:  cmp r14, r15
-    jne 3b
+4:  mov r14, r11
+    sub r15, r11
+    bit #6, r11
+    jnz 3b
+    jmp 6f
+5:  mov r13, 0(r15)
+    mov r13, 2(r15)
+    mov r13, 4(r15)
+    mov r13, 6(r15)
+    add #8, r15
+6:  cmp r14, r15
+    jne 5b
     ret
