@@ -27,7 +27,7 @@ define install_missing
 	fi
 endef
 
-.PHONY: demo test test-quick fuzz lint lint-python install generate performance lock clean \
+.PHONY: demo test test-quick fuzz lint lint-python lint-page install generate performance lock clean \
 	run-packages test-packages
 
 demo: install
@@ -42,7 +42,7 @@ test-quick: lint-python
 fuzz: install test-packages
 	$(BIN)/python -m tests.fuzz
 
-lint: lint-python
+lint: lint-python lint-page
 	$(BIN)/python -m tests.lint
 
 lint-python: install test-packages
@@ -50,6 +50,10 @@ lint-python: install test-packages
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+lint-page: install
+	cd gateway && export DENO_NO_UPDATE_CHECK=1 && ../$(BIN)/deno fmt --check --quiet \
+		&& ../$(BIN)/deno lint --quiet
 
 install: .venv/project-installed
 

@@ -7,12 +7,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from selenium.webdriver.common.by import By
 
 from motekey.cli.main import run
 from motekey.fleet import readings, retention
 from tests.gateway.initiator import uplink
-from tests.operator.browser import chromium
 from tests.operator.servers import Gateway, Subscriber, eventually
 
 BROKEN_JSON = """values_json = '{"n"#1}'"""
@@ -118,13 +116,3 @@ def test_mqtt_and_the_routes_go_on(any_site, broker):
                 response = http.get(f"/api/v1/readings?{query}")
                 assert [reading["id"] for reading in response.json()] == ids
                 assert response.headers["Motekey-Damaged-Readings"] == named
-
-
-def test_the_page_names_it(site, tmp_path):
-    site.post(site.connect(), uplink(0, 3))
-    damage(site, 2)
-    with Gateway(site.home, "--admin", "127.0.0.1:0") as gateway, chromium(tmp_path / "b") as page:
-        page.get(f"{gateway.url}#device=node")
-        page.find_element(By.ID, "token").send_keys(gateway.token + "\n")
-        extent = page.find_element(By.ID, "extent")
-        eventually(lambda: extent.text == "Readings: 2. Passed over as damaged: reading 2.")

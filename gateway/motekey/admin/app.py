@@ -5,16 +5,25 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import generate_latest
 from prometheus_client.registry import CollectorRegistry
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from motekey.admin import api, models, page
 from motekey.admin.guard import Guard
 from motekey.admin.status import Status
+from motekey.fleet.applicants import NoSuchApplicantError
+from motekey.fleet.uploads import NoSuchUploadError
 from motekey.service.side import SideContext
 from motekey.store.database import Store, StoreError
 from motekey_common.errors import MotekeyError, UsageError
 
-_STATUSES = {UsageError: 422, StoreError: 503, MotekeyError: 409}
+_STATUSES = {
+    NoSuchApplicantError: 404,
+    NoSuchUploadError: 404,
+    UsageError: 422,
+    StoreError: 503,
+    MotekeyError: 409,
+}
 _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
@@ -29,6 +38,10 @@ def _explain_errors(app: FastAPI, context: SideContext) -> None:
         first = error.errors()[0]
         place = ascii(".".join(map(str, first["loc"])))
         return JSONResponse({"detail": f"bad {place}: {first['msg']}"}, 422)
+
+    @app.exception_handler(ClientDisconnect)
+    def cut_short(_: Request, __: ClientDisconnect) -> Response:
+        return JSONResponse({"detail": "the body was cut short"}, 400)
 
     @app.exception_handler(Exception)
     def failed(request: Request, error: Exception) -> Response:
@@ -51,6 +64,7 @@ def build(store: Store, context: SideContext, token: str) -> ASGIApp:
     )
     app.include_router(api.router(store, status, context.log))
     app.add_api_route("/", page.response, include_in_schema=False)
+    app.add_api_route("/static/{name:path}", page.file, include_in_schema=False)
     _explain_errors(app, context)
 
     @app.get("/health", responses={503: {"model": models.Health}})

@@ -9,26 +9,28 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from motekey.admin import models
-from motekey.fleet import overview, readings, retention, sessions
+from motekey.admin.paced import Paced
+from motekey.fleet import attention, overview, readings, retention, sessions
 from motekey.service.metrics import COUNTERS, GAUGES
 from motekey.store import drops, trial
 from motekey.store.database import Store, StoreError
 
 _STALLED_S = 15
 _TRIAL_PERIOD_S = 1.0
-# Counting a large fleet takes a while, so it gets at most this share of the time.
-_COUNTING_SHARE = 0.02
 
 
 class Status(Collector):
     def __init__(self, store: Store, counts: Callable[[], dict[str, float]], interval_s: int):
         self.silent_after_s = overview.silence_s(interval_s)
         self._store, self._counts = store, counts
-        self._lock = threading.Lock()
-        self._site: models.Site | None = None
-        self._fresh_until = 0.0
+        self._site = Paced(self._count)
+        self.attention = Paced(lambda: attention.gather(store, self.silent_before))
         self._trying = threading.Lock()
         self._tried_until, self._writable = 0.0, True
+
+    @property
+    def silent_before(self) -> float:
+        return time.time() - self.silent_after_s
 
     def health(self) -> models.Health:
         counts = self._counts()
@@ -54,21 +56,16 @@ class Status(Collector):
             return self._writable
 
     def forget(self) -> None:
-        with self._lock:
-            self._site = None
+        self._site.forget()
+        self.attention.forget()
 
     def site(self) -> models.Site:
-        with self._lock:
-            if self._site is None or time.monotonic() > self._fresh_until:
-                start = time.monotonic()
-                self._site = self._count()
-                self._fresh_until = start + min(30, (time.monotonic() - start) / _COUNTING_SHARE)
-            return self._site.model_copy(update={"now": datetime.now(UTC)})
+        return self._site().model_copy(update={"now": datetime.now(UTC)})
 
     def _count(self) -> models.Site:
         return models.Site(
             now=datetime.now(UTC),
-            devices=overview.census(self._store, time.time() - self.silent_after_s),
+            devices=overview.census(self._store, self.silent_before),
             silent_after_s=self.silent_after_s,
             sessions=sessions.count(self._store),
             keep_readings_s=retention.kept_s(self._store),

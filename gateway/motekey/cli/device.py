@@ -1,6 +1,7 @@
 """`motekey device`: enrol, inspect and revoke."""
 
 import json
+import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +10,7 @@ from motekey.cli import commands, common, editing, enrolling, factory, importing
 
 if TYPE_CHECKING:
     from motekey.fleet.devices import Device
+    from motekey.home import Home
 
 app = typer.Typer(help="Enrol, inspect and revoke devices.", no_args_is_help=True)
 app.command()(enrolling.add)
@@ -27,9 +29,13 @@ app.command()(stream_keys.export_key)
 app.command()(stream_keys.keep_keys)
 
 
-def _summary(device: "Device", default_interval_s: int) -> dict[str, object]:
-    from motekey.fleet.overview import state_of
+def _silent_before(home: "Home") -> float:
+    from motekey.fleet.overview import silence_s
 
+    return time.time() - silence_s(home.settings().interval_s)
+
+
+def _summary(device: "Device", state: str | None) -> dict[str, object]:
     return {
         "name": device.name,
         "eui64": device.eui64.hex(":") if device.eui64 else None,
@@ -38,7 +44,7 @@ def _summary(device: "Device", default_interval_s: int) -> dict[str, object]:
         "public_key": device.public_key.hex(),
         "revoked": device.revoked,
         "last_seen": common.time_text(device.last_seen),
-        "state": state_of(device, default_interval_s),
+        "state": state,
         "tags": list(device.tags),
         "readings_dropped": device.readings_dropped,
         "firmware": device.firmware,
@@ -50,13 +56,12 @@ def list_devices(
     context: typer.Context, as_json: common.JsonFlag = False, tag: common.Group = None
 ) -> None:
     """List the enrolled devices."""
-    from motekey.fleet import devices
+    from motekey.fleet import overview
 
     columns = ("name", "eui64", "suite", "method", "revoked", "last_seen", "state", "tags")
     home = common.home_of(context)
-    interval_s = home.settings().interval_s
     with home.open() as store:
-        summaries = (_summary(device, interval_s) for device in devices.listed(store, tag))
+        summaries = (_summary(*one) for one in overview.listed(store, _silent_before(home), tag))
         if as_json:
             common.print_json_list(summaries)
         elif rows := [
@@ -72,12 +77,12 @@ def list_devices(
 @app.command()
 def show(context: typer.Context, name: common.Name, as_json: common.JsonFlag = False) -> None:
     """Show one device."""
-    from motekey.fleet import authorities, devices, readings, sessions
+    from motekey.fleet import authorities, devices, overview, readings, sessions
 
     home = common.home_of(context)
     with home.open() as store:
         device = devices.named(store, name)
-        details = _summary(device, home.settings().interval_s) | {
+        details = _summary(device, overview.state_of(store, device, _silent_before(home))) | {
             "board": device.board,
             "interval_s": device.interval_s,
             "message_4": device.message_4,

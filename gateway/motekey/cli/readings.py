@@ -1,17 +1,15 @@
 """`motekey readings` and `motekey retention`."""
 
-import csv
 import io
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from motekey import spreadsheets, times
 from motekey.cli import common
 from motekey_common.errors import UsageError
 
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
     from motekey.fleet.readings import Filter, Reading
     from motekey.store.database import Store
 
-_COLUMNS = ("device", "measured_at", "received_at", "values", "payload_hex")
 _HEADINGS = ("DEVICE", "MEASURED_AT", "VALUES", "PAYLOAD_HEX")
 _POLL_S = 0.25
 _ALIGNED_ROWS = 10_000
@@ -31,25 +28,11 @@ def warn_of_damage(damage: "Damage") -> None:
     print(f"motekey: warning: {damage}", file=sys.stderr)
 
 
-def _when(measured_at: str, time_unknown: bool) -> str:
-    return f"before {measured_at}" if time_unknown else measured_at
-
-
-def _print_csv(records: Iterable[dict[str, object]]) -> None:
-    writer = csv.DictWriter(sys.stdout, _COLUMNS, extrasaction="ignore")
-    writer.writeheader()
-    for record in records:
-        name = spreadsheets.inert(str(record["device"]))
-        # A device names its values, and in many locales a semicolon would start a cell.
-        values = json.dumps(record["values"]).replace(";", r"\u003b")
-        when = _when(str(record["measured_at"]), "time_unknown" in record)
-        writer.writerow(record | {"device": name, "measured_at": when, "values": values})
-
-
 def _cells(reading: "Reading") -> tuple[str, ...]:
+    from motekey.fleet.readings import when_measured
+
     values = " ".join(f"{name}={value}" for name, value in reading.values.items())
-    when = _when(times.iso(reading.measured_at), reading.time_unknown)
-    return reading.device, when, values, reading.payload.hex()
+    return reading.device, when_measured(reading), values, reading.payload.hex()
 
 
 def _print_table(found: Iterator["Reading"], filtered: bool) -> None:
@@ -108,7 +91,7 @@ def readings(
     ] = False,
 ) -> None:
     """Print stored readings, in order of arrival."""
-    from motekey.fleet import devices, influx
+    from motekey.fleet import devices, influx, reading_csv
     from motekey.fleet import readings as stored
 
     if as_json + as_csv + as_lines + as_influx > 1:
@@ -139,7 +122,7 @@ def readings(
         if as_json:
             common.print_json_list(map(stored.record, found))
         elif as_csv:
-            _print_csv(map(stored.record, found))
+            sys.stdout.writelines(reading_csv.lines(found))
         elif as_lines:
             for reading in found:
                 print(json.dumps(stored.identified_record(reading)))

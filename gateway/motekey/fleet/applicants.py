@@ -34,9 +34,11 @@ from motekey.store.schema import applicants, devices
 from motekey_common.errors import UsageError
 
 WAITING_MAX = 1000
+# The reasons with which their handshakes are refused.
+WAITS, REJECTED = "it waits for approval", "it was rejected"
 
 _FORGOTTEN_AFTER_MS = 7 * 86_400_000
-_REJECTED = applicants.c.rejected_at.is_not(None)
+_TURNED_DOWN = applicants.c.rejected_at.is_not(None)
 
 
 class NoSuchApplicantError(GatewayError):
@@ -146,8 +148,8 @@ def _wait(connection: Connection, new: NewDevice, vouched: Vouched, source: str,
     """Nobody is pushed out of a full list, so the operator approves whom they saw."""
     key = new.credential
     outdated = ~_recent(now) | (applicants.c.public_key == key.public_key)
-    connection.execute(delete(applicants).where(outdated, ~_REJECTED))
-    if connection.execute(select(func.count()).where(~_REJECTED)).scalar_one() >= WAITING_MAX:
+    connection.execute(delete(applicants).where(outdated, ~_TURNED_DOWN))
+    if connection.execute(select(func.count()).where(~_TURNED_DOWN)).scalar_one() >= WAITING_MAX:
         raise ChainError("too many devices wait for approval", new.name)
     connection.execute(
         insert(applicants).values(
@@ -167,8 +169,8 @@ def _wait(connection: Connection, new: NewDevice, vouched: Vouched, source: str,
 def _check_not_rejected(connection: Connection, public_key: bytes) -> None:
     spellings = filter(None, (public_key, credentials.negated_key(public_key)))
     same = applicants.c.public_key.in_(list(spellings))
-    if name := connection.scalar(select(applicants.c.name).where(same, _REJECTED)):
-        raise ChainError("it was rejected", name)
+    if name := connection.scalar(select(applicants.c.name).where(same, _TURNED_DOWN)):
+        raise ChainError(REJECTED, name)
 
 
 def admit(connection: Connection, vouched: Vouched, source: str, now: int) -> bytes:
@@ -184,7 +186,7 @@ def admit(connection: Connection, vouched: Vouched, source: str, now: int) -> by
             raise ChainError("the certificate's key may not be enrolled", found[0].reason)
         if not vouched.authority.auto:
             _wait(connection, new, vouched, source, now)
-            raise ChainError("it waits for approval", new.name)
+            raise ChainError(WAITS, new.name)
         _enrol(connection, new, vouched, "admit")
         return new.credential.kid
 
@@ -193,7 +195,7 @@ def waiting(store: Store, rejected: bool = False) -> list[Applicant]:
     """With `rejected`, those that were turned down instead."""
     with store.read() as connection:
         trusted = {one.fingerprint: one for one in authorities.trusted(connection)}
-        which = _REJECTED if rejected else ~_REJECTED & _recent(times.to_stored(time.time()))
+        which = _TURNED_DOWN if rejected else ~_TURNED_DOWN & _recent(times.to_stored(time.time()))
         return [
             Applicant(
                 row.name,

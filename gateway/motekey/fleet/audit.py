@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import ColumnElement, Connection, insert, select
 
 from motekey import times
 from motekey.fleet import names
@@ -29,6 +29,11 @@ class Entry:
     action: str
     subject: str | None  # a device's name, or a gateway key's kid in hex
     detail: str
+
+
+@dataclass(frozen=True)
+class NumberedEntry(Entry):
+    id: int
 
 
 @contextmanager
@@ -71,14 +76,33 @@ def record_each(
         connection.execute(insert(audit), rows)
 
 
-def listed(store: Store, limit: int | None = None, subject: str | None = None) -> list[Entry]:
-    """Oldest first. A limit keeps the newest."""
+def _concerns(subject: str) -> ColumnElement[bool]:
+    typed = printable(names.as_typed(subject))
+    # A cheap test goes first: the subject has these characters, in this order.
+    pattern = "%".join(c for c in typed if c.isalnum())
+    return audit.c.subject.like(f"%{pattern}%") & names.is_like(audit.c.subject, typed)
+
+
+def page(
+    store: Store, limit: int | None, subject: str | None, before: int | None = None
+) -> list[NumberedEntry]:
+    """Oldest first. A limit keeps the newest of those that come before the entry `before`."""
     query = select(audit).order_by(audit.c.at.desc(), audit.c.id.desc()).limit(limit)
     if subject is not None:
-        query = query.where(names.is_like(audit.c.subject, printable(names.as_typed(subject))))
+        query = query.where(_concerns(subject))
     with store.read() as connection:
+        if before is not None:
+            at = connection.scalar(select(audit.c.at).where(audit.c.id == before)) or 0
+            query = query.where(audit.c.at <= at, (audit.c.at < at) | (audit.c.id < before))
         rows = connection.execute(query).all()
     return [
-        Entry(times.from_stored(row.at), row.actor, row.action, row.subject, row.detail)
-        for row in reversed(rows)
+        NumberedEntry(times.from_stored(r.at), r.actor, r.action, r.subject, r.detail, r.id)
+        for r in reversed(rows)
+    ]
+
+
+def listed(store: Store, limit: int | None = None, subject: str | None = None) -> list[Entry]:
+    """Oldest first. A limit keeps the newest."""
+    return [
+        Entry(e.at, e.actor, e.action, e.subject, e.detail) for e in page(store, limit, subject)
     ]

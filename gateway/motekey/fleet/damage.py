@@ -57,7 +57,7 @@ def tolerating_bad_text(connection: Connection) -> Iterator[None]:
         driver.text_factory = str
 
 
-def _parse_values(text: object) -> dict[str, float] | None:
+def parse_values(text: object) -> dict[str, float] | None:
     if not (isinstance(text, str) and text.isascii()):
         return None
     try:
@@ -97,7 +97,7 @@ def _damaged_column(row: Any) -> str | None:
 
 def values_if_sound(row: Any, on_damage: OnDamage) -> dict[str, float] | None:
     """The values in a row of `READING_ROWS`. None if any of it is damaged, which is reported."""
-    values = _parse_values(row.values_json)
+    values = parse_values(row.values_json)
     if column := "values_json" if values is None else _damaged_column(row):
         on_damage(Damage(row.id, row.device if isinstance(row.device, str) else None, column))
         return None

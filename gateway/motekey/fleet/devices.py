@@ -38,7 +38,7 @@ _TAGS = (
     .where(device_tags.c.device_id == devices.c.id)
     .scalar_subquery()
 )
-_DEVICES = select(
+DEVICE_ROWS = select(
     devices,
     LAST_SEEN.label("seen"),
     gateway_keys.c.kid.label("gateway_kid"),
@@ -78,7 +78,8 @@ class Device:
         return self.revoked_at is not None
 
 
-def _device(row: Any) -> Device:
+def from_row(row: Any) -> Device:
+    """Of `DEVICE_ROWS`."""
     return Device(
         id=row.id,
         name=row.name,
@@ -108,14 +109,14 @@ def _device(row: Any) -> Device:
 def find(connection: Connection, name: str) -> Device:
     """By its very name, or else by one that differs only in what cannot be seen."""
     name = checked_name(name)
-    rows = connection.execute(_DEVICES.where(devices.c.name == name)).all()
-    rows = rows or connection.execute(_DEVICES.where(names.is_like(devices.c.name, name))).all()
+    rows = connection.execute(DEVICE_ROWS.where(devices.c.name == name)).all()
+    rows = rows or connection.execute(DEVICE_ROWS.where(names.is_like(devices.c.name, name))).all()
     if not rows:
         raise GatewayError(f"there is no device {name!r}; `motekey device list` shows them all")
     if len(rows) > 1:
         alike = " or ".join(repr(row.name) for row in rows)
         raise GatewayError(f"{name!r} could be {alike}; copy one from `motekey device list`")
-    return _device(rows[0])
+    return from_row(rows[0])
 
 
 def named(store: Store, name: str) -> Device:
@@ -124,9 +125,9 @@ def named(store: Store, name: str) -> Device:
 
 
 def listed(store: Store, tag: str | None = None) -> Iterator[Device]:
-    query = _DEVICES if tag is None else _DEVICES.where(tags.carrying(tag))
+    query = DEVICE_ROWS if tag is None else DEVICE_ROWS.where(tags.carrying(tag))
     with store.read() as connection:
-        yield from map(_device, connection.execute(query.order_by(devices.c.name)))
+        yield from map(from_row, connection.execute(query.order_by(devices.c.name)))
 
 
 def count(store: Store) -> tuple[int, int]:

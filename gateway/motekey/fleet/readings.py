@@ -69,6 +69,10 @@ def record(reading: Reading) -> dict[str, object]:
     } | ({"time_unknown": True} if reading.time_unknown else {})
 
 
+def when_measured(reading: Reading) -> str:
+    return "before " * reading.time_unknown + times.iso(reading.measured_at)
+
+
 def identified_record(reading: Reading) -> dict[str, object]:
     """For a consumer that may get a reading twice."""
     epoch = reading.epoch.hex() if reading.epoch else None

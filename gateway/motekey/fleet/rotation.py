@@ -158,11 +158,11 @@ def listed(store: Store) -> list[KeyStatus]:
         ]
 
 
-def needing(store: Store, kid: bytes) -> list[str]:
+def needing(store: Store, kid: bytes, after: str = "", limit: int | None = None) -> list[str]:
     """The devices whose next handshake may fail without this key."""
     with store.read() as connection:
         query = select(devices.c.name).where(_needs(_find(connection, kid))).order_by("name")
-        return list(connection.scalars(query))
+        return list(connection.scalars(query.where(devices.c.name > after).limit(limit)))
 
 
 def retire(store: Store, kid: bytes, force: bool = False) -> bool:

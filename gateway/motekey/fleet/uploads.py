@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -91,13 +92,19 @@ def _upload(row: Any) -> Upload:
 
 
 def _sound(
-    connection: Connection, device: str | None, after: int, limit: int, on_damage: OnDamage
+    connection: Connection,
+    device: str | None,
+    after: int,
+    limit: int,
+    on_damage: OnDamage,
+    newest_first: bool,
 ) -> Iterator[Upload]:
-    query = _HEADS.order_by(uploads.c.id)
+    query = _HEADS.order_by(uploads.c.id.desc() if newest_first else uploads.c.id)
+    follows = operator.lt if newest_first else operator.gt
     if device is not None:
         query = query.where(uploads.c.device_id == find(connection, device).id)
     while limit > 0 and (
-        rows := connection.execute(query.where(uploads.c.id > after).limit(limit)).all()
+        rows := connection.execute(query.where(follows(uploads.c.id, after)).limit(limit)).all()
     ):
         after = rows[-1].id
         for row in rows:
@@ -109,11 +116,16 @@ def _sound(
 
 
 def page(
-    store: Store, device: str | None, after: int, limit: int, on_damage: OnDamage = log_damage
+    store: Store,
+    device: str | None,
+    after: int,
+    limit: int,
+    on_damage: OnDamage = log_damage,
+    newest_first: bool = False,
 ) -> list[Upload]:
-    """The first `limit` whose ids are above `after`. A damaged row does not count."""
+    """The first `limit` that follow the id `after`. A damaged row does not count."""
     with store.read() as connection, damage.tolerating_bad_text(connection):
-        return list(_sound(connection, device, after, limit, on_damage))
+        return list(_sound(connection, device, after, limit, on_damage, newest_first))
 
 
 def listed(

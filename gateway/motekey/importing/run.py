@@ -26,6 +26,7 @@ from motekey_common.errors import MotekeyError, UsageError
 _ZIP, _OLD_OFFICE, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 _JSON_START = re.compile(r'(?:[\s\ufeff]|```\w*|//.*\n|/\*(?s:.*?)\*/)*+(\{\s*["}/]|\[\s*[]{["/])')
 _FOOTER = re.compile(r"((grand )?totals?|sum|count|end of \w+)(\s*:.*|\s+\d+( \w+)?)?", re.I)
+_PREVIEWED = 10
 _VERIFIED = "Every signature in the manifest was verified."
 _UNVERIFIED = "The manifest's signatures were NOT verified; give its signer with --signer FILE."
 _TOO_BIG = f"it is over {table.BYTES_MAX // 10**6} MB; split it"
@@ -36,6 +37,7 @@ class Outcome(bulk.Tally):
     notes: list[str] = field(default_factory=list)
     verified: bool | None = None  # None unless it is a signed manifest
     proofs: int = 0  # the rows whose proof of possession was verified
+    first: list[enrolment.NewDevice] = field(default_factory=list)  # for a preview
 
 
 def _seekable(path: Path, stack: ExitStack) -> Path:
@@ -125,6 +127,8 @@ def _stage(
             staging.reject(place + 1, row.line, str(error))
         else:
             staging.add(place + 1, row.line, new)
+            if len(outcome.first) < _PREVIEWED:
+                outcome.first.append(new)
             outcome.proofs += proven
             if not proven:  # which leaves nothing to a default
                 gaps.see(plain)

@@ -1,0 +1,33 @@
+import { get } from "../api.js";
+import { element } from "../dom.js";
+import { moment } from "../format.js";
+import { searchBox } from "../search.js";
+import { heading, link, PAGE_ROWS, pager, pageStart, panel, table } from "../widgets.js";
+
+export const title = "Audit log";
+
+export const loadEntries = async (subject) =>
+  (await get("audit", { subject, before: pageStart(), limit: PAGE_ROWS + 1 })).reverse();
+
+export const load = (place) => loadEntries(place.get("subject")?.normalize().trim());
+
+export function auditTable(entries) {
+  const shown = entries.slice(0, PAGE_ROWS);
+  const columns = {
+    When: (one) => moment(one.at),
+    Who: (one) => one.actor,
+    Action: (one) => element("span", { class: "word" }, one.action),
+    Subject: ({ subject }) =>
+      subject && link({ view: "audit", subject }, element("bdi", {}, subject)),
+    Detail: (one) => element("span", { class: "note" }, one.detail),
+  };
+  return [
+    table(shown, (one) => one.id, columns, "There are no entries."),
+    pager(entries.length > shown.length ? shown.at(-1).id : null),
+  ];
+}
+
+export const draw = (entries) => [
+  heading(title, searchBox("subject", "A device's whole name")),
+  panel("", [], auditTable(entries)),
+];
