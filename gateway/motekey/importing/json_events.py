@@ -84,6 +84,7 @@ def events(text: TextIO) -> Iterator[Event]:
         if depth:
             raise _not_json(line, "the file is cut short")
         parser.close()
+        yield from ((line, event, value) for event, value in found)  # a number that ends the file
     except ijson.JSONError as error:
         raise _not_json(line, str(error).splitlines()[0].rpartition("error: ")[2]) from None
     except (ValueError, ArithmeticError, SystemError):  # the last is ijson's, for 4,300 digits

@@ -1,5 +1,6 @@
 """A list that is text, opened as a stream however large it is."""
 
+import codecs
 import io
 from dataclasses import dataclass
 from functools import partial
@@ -50,6 +51,8 @@ def recognised(path: Path, encoding: str | None) -> TextFile:
             b"a".decode(encoding, "replace")
         except (LookupError, ValueError):
             raise UsageError(f"unknown encoding {encoding!r}; try cp1250 or gb18030") from None
+        if (name := codecs.lookup(encoding).name) in ("utf-16", "utf-32"):
+            raise UsageError(f"it has no byte-order mark; give --encoding {name}-le or {name}-be")
         return TextFile(path, encoding)
     if "\0" in str(found)[:_BLOCK]:
         raise GatewayError("it is not text or xlsx; save it as CSV, xlsx or JSON")

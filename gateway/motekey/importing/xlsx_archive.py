@@ -107,6 +107,8 @@ def check_size(archive: Archive, packed: int) -> None:
     usual = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
     if any(member.flag_bits & 1 or member.compress_type not in usual for member in members):
         _refuse()
+    if not all(0 <= member.header_offset < packed for member in members):
+        _refuse()
     # zipfile inflates no further than a declared size, so a false one gains nothing.
     unpacked = sum(member.file_size for member in members)
     limit = min(table.BYTES_MAX, max(_SMALL_BYTES, _RATIO_MAX * packed))
