@@ -109,9 +109,14 @@ def load(path: Path) -> Settings:
         raise GatewayError(f"{path}: {_first_problem(error)}") from None
 
 
+def _quoted(text: str) -> str:
+    """TOML's escapes are JSON's, but it does not take DEL as it is."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
 def render(settings: Settings) -> str:
     places = "".join(
-        f"{name} = {json.dumps(place, ensure_ascii=False)}\n"
+        f"{name} = {_quoted(place)}\n"
         for name in ("database", "master_key_file")
         if (place := getattr(settings, name)) is not None
     )
@@ -119,7 +124,7 @@ def render(settings: Settings) -> str:
 format = {FORMAT}
 {places}
 # Where `motekey gateway run` listens. [::] is every IPv4 and IPv6 address.
-listen = "{settings.listen}"
+listen = {_quoted(settings.listen)}
 
 # What one device may send in an hour. Past either, it is told to wait.
 quota_readings = {settings.quota_readings}
@@ -128,7 +133,7 @@ quota_bytes = {settings.quota_bytes}
 # What `motekey device add` writes into an identity image, unless an option says otherwise.
 channel = {settings.channel}
 pan = {settings.pan:#06x}
-prefix = "{settings.prefix}"
-gateway = "{settings.gateway}"
+prefix = {_quoted(settings.prefix)}
+gateway = {_quoted(settings.gateway)}
 interval_s = {settings.interval_s}
 """
