@@ -1,6 +1,7 @@
 """What a scenario may say. docs/scenarios.md describes each field."""
 
 import math
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -53,14 +54,14 @@ def _file_name(name: str) -> str:
 
 def _folder_beside_scenario(path: Path, info: ValidationInfo) -> Path:
     folder = Path((info.context or {}).get("folder", "."), path).resolve()
-    if not folder.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112 (Path raises for a name that is too long)
         raise ValueError(f"there is no folder {folder}")
     return folder
 
 
 def _file_beside_scenario(path: Path, info: ValidationInfo) -> Path:
     file = Path((info.context or {}).get("folder", "."), path).resolve()
-    if not file.is_file():
+    if not os.path.isfile(file):  # noqa: PTH113
         raise ValueError(f"there is no file {file}")
     return file
 
