@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, insert, select, true, update
+from sqlalchemy.exc import SQLAlchemyError
 
 from motekey import interrupts, times
 from motekey.backup import uploads
@@ -26,6 +27,12 @@ from motekey.store.database import Store
 from motekey.store.sqlite import Sqlite
 from motekey.store.vault import MasterKey, Vault
 from motekey_common.errors import UsageError
+
+# A backup copies its store as it is, and SQLite lets any column hold a value of any type.
+_MISFITS = (
+    *(LookupError, TypeError, ValueError, AttributeError, OverflowError),
+    *(RecursionError, StopIteration, SQLAlchemyError),
+)
 
 
 @dataclass(frozen=True)
@@ -184,4 +191,10 @@ def restore(
     ):
         if not home.has_master_key(settings):
             home.keep_master_key(settings, key, undo)
-        return _merge(store, archive, set_aside, progress)
+        try:
+            return _merge(store, archive, set_aside, progress)
+        except _MISFITS as error:
+            raise GatewayError(
+                f"{path} is authentic, but holds a row that does not fit its table "
+                f"({type(error).__name__}); nothing was restored, so use an earlier backup"
+            ) from error
