@@ -88,8 +88,8 @@ def flags_for(source):
             return board_flags(board)
     if folder in (firmware.PORT / "update", firmware.PORT / "boot"):
         return board_flags(replace(BOARDS["cc2538"], behind_loader=True))
-    if source.match("keygen/c/*"):
-        return [*node_flags("host"), *keygen.BOARD_FLAGS]
+    if source.match("keygen/c/*") or source.match("fuzz/c/records.c"):
+        return [*node_flags("host"), *keygen.BOARD_FLAGS, "-D_DEFAULT_SOURCE"]
     if folder == firmware.PORT / "keygen":
         return [*board_flags(BOARDS["cc2538"]), "-DMOTEKEY_GENERATE_KEY"]
     if source.match("update/c/*") or source.match("fuzz/c/loader.c"):

@@ -1,18 +1,32 @@
 """Which lines of a target's parsers its corpus reaches."""
 
-import os
+import json
 import subprocess
 from pathlib import Path
 
 from motekey_fw import tools
-from tests.fuzz.programs import build
+from tests.fuzz.programs import PythonTarget, build
+from tests.fuzz.runs import scratch_environment
 
 
 def line_counts(target, folder):
     """For each parser's file, how often each line ran."""
     program = build(target, folder, count_lines=True)
+    with scratch_environment() as environment:
+        if isinstance(target, PythonTarget):
+            return _python_counts(program, folder, environment)
+        return _c_counts(target, program, folder, environment)
+
+
+def _python_counts(program, folder, environment):
+    command = [program, "--count-lines", folder / "corpus", folder / "seeds"]
+    found = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    return {Path(source): dict(counts) for source, counts in json.loads(found).items()}
+
+
+def _c_counts(target, program, folder, environment):
     raw, merged = folder / "counts.profraw", folder / "counts.profdata"
-    environment = os.environ | {"LLVM_PROFILE_FILE": str(raw)}
+    environment = environment | {"LLVM_PROFILE_FILE": str(raw)}
     command = [
         program,
         "-runs=0",

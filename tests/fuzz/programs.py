@@ -1,14 +1,14 @@
-"""Builds a fuzz target, and runs it under libFuzzer."""
+"""Builds a fuzz target's program: C under libFuzzer, or Python under Atheris."""
 
-import re
-import subprocess
+import shlex
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
 from motekey_fw import compiler
-from motekey_fw.paths import NODE_FW
+from motekey_fw.paths import NODE_FW, ROOT
 from motekey_fw.targets import TARGETS
 
 HARNESSES = Path(__file__).with_name("c")
@@ -35,10 +35,27 @@ class FuzzTarget:
     link_flags: list[str] = field(default_factory=list)
 
 
-class Outcome(NamedTuple):
-    passed: bool
-    executions: int
-    log: str
+@dataclass(frozen=True)
+class PythonTarget:
+    name: str
+    harnesses: list[str]  # in python/. An input's first byte picks one, so add new ones last.
+    parsers: list[Path]
+    max_length: int
+    brief_runs: int
+
+    def seeds(self):
+        modules = (import_module(f"tests.fuzz.python.{name}") for name in self.harnesses)
+        return [bytes([n]) + seed for n, module in enumerate(modules) for seed in module.seeds()]
+
+
+def _write_launcher(target, folder):
+    command = [sys.executable, "-m", "tests.fuzz.python", ",".join(target.harnesses)]
+    command.append(":".join(map(str, target.parsers)))
+    environment = f"PYTHONHASHSEED=0 PYTHONPATH={shlex.quote(str(ROOT))}"
+    program = folder / "fuzzer"
+    program.write_text(f'#!/bin/sh\n{environment} exec {shlex.join(command)} "$@"\n')
+    program.chmod(0o755)
+    return program
 
 
 def _write_constants(target, folder):
@@ -54,8 +71,10 @@ def _write_constants(target, folder):
 
 
 def build(target, folder, count_lines=False):
-    """With `count_lines`, a program that only measures what a corpus covers."""
+    """With `count_lines`, a program that only measures what a corpus covers in C."""
     folder.mkdir(parents=True, exist_ok=True)
+    if isinstance(target, PythonTarget):
+        return _write_launcher(target, folder)
     checks = () if count_lines else SANITIZERS
     guidance = LINE_COUNTS if count_lines else GUIDANCE
     others = {*target.others, NODE_FW / "src/base/bytes.c", NODE_FW / "src/wire/buffer.c"}
@@ -73,21 +92,3 @@ def build(target, folder, count_lines=False):
     ]
     flags = ["-no-pie", "-fsanitize=fuzzer,leak", *(checks or guidance), *target.link_flags]
     return compiler.link(_CLANG, objects, flags, folder / ("counting" if count_lines else "fuzzer"))
-
-
-def run(target, folder, *options):
-    """Grows `folder`/corpus from the seeds. A failing input and the log stay in `folder`."""
-    program, corpus = build(target, folder), folder / "corpus"
-    for part in (corpus, folder / "seeds"):
-        part.mkdir(exist_ok=True)
-    seeds = {folder / "seeds" / str(number): seed for number, seed in enumerate(target.seeds())}
-    for file, seed in seeds.items():
-        file.write_bytes(seed)
-    command = [program, f"-max_len={target.max_length}", f"-artifact_prefix={folder}/"]
-    command += [f"-seed_inputs={','.join(map(str, seeds))}"]  # in order, unlike a folder's files
-    command += ["-timeout=60", "-reload=0", "-print_final_stats=1", *options, corpus]
-    with (folder / "log").open("w") as output:
-        status = subprocess.run(command, stdout=output, stderr=output, check=False).returncode
-    log = (folder / "log").read_text(errors="replace")
-    executions = re.search(r"number_of_executed_units: (\d+)", log)
-    return Outcome(status == 0, int(executions[1]) if executions else 0, log)

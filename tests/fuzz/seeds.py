@@ -9,6 +9,7 @@ from motekey.wire.motekey_pb2 import Command, Downlink
 from motekey_common.reference.encoding import compact, sequence
 from motekey_fw.curves.registry import read_curve
 from motekey_fw.paths import ROOT
+from tests.fuzz.scripts import script, step
 from tests.gateway.initiator import EDHOC_PATH, datagram, uplink
 from tests.node.model_gateway import GATEWAY, KEY_HINT, NODE, Party
 from tests.port import air, test_neighbours, test_rpl
@@ -24,14 +25,6 @@ HEAR_FRAME, HEAR_PAYLOAD, HEAR_DATAGRAM, SEND, PAUSE = range(5)
 DATAGRAM, RESPONSE, PROTECTED, WAIT, QUEUE, MESSAGE_2, MESSAGE_4 = range(7)
 MESSAGE_1, MESSAGE_3, FORGED_3, REQUEST, STORED = range(1, 6)
 ANSWER, GO_ON, LET_TIME_PASS, SEND_DATA = range(4)
-
-
-def step(action, data=b"", flags=0):
-    return bytes([action, flags]) + data
-
-
-def script(*steps):
-    return b"\n--\n".join(steps)
 
 
 def request(*arguments, **options):

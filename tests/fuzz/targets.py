@@ -1,14 +1,19 @@
-"""The fuzz targets. The comment that heads each harness in c/ says what its input means."""
+"""The fuzz targets. The comment that heads each harness says what its input means."""
 
 import sysconfig
 from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
 
 from motekey_fw import library
-from motekey_fw.firmware import LOADER, PORT
+from motekey_fw.bridge import SOURCES as BRIDGE
+from motekey_fw.firmware import LOADER, PORT, PORTS
 from motekey_fw.paths import NODE_FW, ROOT
 from motekey_fw.targets import TARGETS
-from tests.fuzz import seeds, update_seeds
-from tests.fuzz.programs import HARNESSES, FuzzTarget
+from tests.fuzz import port_seeds, seeds, update_seeds
+from tests.fuzz.programs import HARNESSES, FuzzTarget, PythonTarget
+from tests.keygen.node import BOARD_FLAGS
+from tests.router.desk import HOST_FLAGS
 from tests.update import chip
 
 HOST = TARGETS["host"]
@@ -186,6 +191,109 @@ def update():
     )
 
 
+def bridge():
+    return FuzzTarget(
+        "bridge",
+        sorted(BRIDGE.glob("*.c")),
+        core("base/crc32"),
+        [*HOST_FLAGS, "-Dmain=run_bridge"],
+        port_seeds.bridge,
+        max_length=1000,
+        brief_runs=5000,
+    )
+
+
+def records():
+    keygen = [PORT / "keygen" / f"{name}.c" for name in ("key_record", "credential", "proof")]
+    files = [PORTS / "agent" / "settings.c", PORTS / "posix" / "identity_file.c"]
+    return FuzzTarget(
+        "records",
+        [*core("node/identity"), *keygen, *files],
+        [*library.sources(HOST, "p256"), HARNESSES / "host.c"],
+        [*library.flags(HOST, "p256"), *BOARD_FLAGS],
+        port_seeds.records,
+        max_length=5000,
+        brief_runs=2000,
+        link_flags=wrapping("fprintf"),
+    )
+
+
+def modules(package, names):
+    folder = Path(import_module(package).__file__).parent
+    return [folder / f"{name}.py" for name in names.split()]
+
+
+def lists():
+    readers = "delimited fields json_events json_list manifests table text workbook xlsx_archive"
+    return PythonTarget(
+        "lists",
+        ["device_list", "workbook", "manifest", "json_events", "console"],
+        modules("motekey.importing", f"{readers} run")
+        + modules("motekey", "collecting/collector collecting/listing fleet/proofs"),
+        max_length=4000,
+        brief_runs=300,
+    )
+
+
+def keys():
+    return PythonTarget(
+        "keys",
+        ["credential", "chain", "key_file", "signature", "sealed_file"],
+        modules("motekey.fleet", "key_reader credentials certificates chains")
+        + modules("motekey.crypto", "key_files structures signatures sealing"),
+        max_length=2500,
+        brief_runs=1000,
+    )
+
+
+def files():
+    return PythonTarget(
+        "files",
+        ["settings", "scenario", "vectors", "update_image", "elf", "argument"],
+        modules("motekey", "settings addresses durations mqtt/broker")
+        + modules("motekey_sim.scenario", "reader model rules groups inputs")
+        + modules("motekey_meter", "vector_file")
+        + modules("motekey_fw", "update_image elf")
+        + modules("motekey_cores", "elf"),
+        max_length=3000,
+        brief_runs=500,
+    )
+
+
+def backup():
+    return PythonTarget(
+        "backup",
+        ["backup"],
+        modules("motekey.backup", "archive merge survey uploads kept_keys"),
+        max_length=600,
+        brief_runs=30,
+    )
+
+
+def requests():
+    service = "uplinks blocks reassembly transfers resources uploads firmware"
+    return PythonTarget(
+        "requests",
+        ["requests", "mqtt_command"],
+        modules("motekey.service", service) + modules("motekey.mqtt", "commands"),
+        max_length=2500,
+        brief_runs=60,
+    )
+
+
+def router():
+    layers = "slip messages bridge mac fragments iphc ipv6 discovery rpl border"
+    return PythonTarget(
+        "router",
+        ["router"],
+        modules("motekey.router", layers)
+        + modules("motekey", "wire/coap")
+        + modules("motekey_sim.air", "dissect"),
+        max_length=1500,
+        brief_runs=1000,
+    )
+
+
 FUZZ_TARGETS = {
     make.__name__: make
     for make in (
@@ -201,5 +309,13 @@ FUZZ_TARGETS = {
         sealed,
         loader,
         update,
+        bridge,
+        records,
+        lists,
+        keys,
+        files,
+        backup,
+        requests,
+        router,
     )
 }

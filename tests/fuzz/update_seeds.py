@@ -5,7 +5,8 @@ import aiocoap
 from motekey.wire.motekey_pb2 import Downlink, FirmwareOffer
 from motekey_fw import updatable
 from motekey_fw.update_image import CODE_OFFSET
-from tests.fuzz.seeds import plaintext, script, step
+from tests.fuzz.scripts import script, step
+from tests.fuzz.seeds import plaintext
 from tests.node.model_gateway import GATEWAY, NODE
 from tests.update.chip import FACTORY, KEY, OTHER_KEY, State, Tear, image
 

@@ -25,6 +25,12 @@ from tests.operator.servers import eventually
 from tests.support.sanitized import build_program
 
 SITE = Site.of(Settings())
+HOST_FLAGS = [
+    *library.flags(TARGETS["host"], "p256", ["base"]),
+    f"-I{PORT}",
+    *('-DMK_BOARD_NAME="host"', "-DMK_CORTEX_M_H"),
+    *("-Dmk_mask_interrupts()=", "-Dmk_unmask_interrupts()="),
+]
 _RETRANSMIT_S = 5
 
 
@@ -32,10 +38,7 @@ _RETRANSMIT_S = 5
 def bridge_program():
     sources = [*sorted(bridge.SOURCES.glob("*.c")), Path(__file__).with_name("host_board.c")]
     sources += [NODE_FW / "src" / "base" / name for name in ("bytes.c", "crc32.c")]
-    flags = [*library.flags(TARGETS["host"], "p256", ["base"]), f"-I{PORT}"]
-    flags += ['-DMK_BOARD_NAME="host"', "-DMK_CORTEX_M_H"]
-    flags += ["-Dmk_mask_interrupts()=", "-Dmk_unmask_interrupts()="]
-    return build_program("bridge", sources, flags)
+    return build_program("bridge", sources, HOST_FLAGS)
 
 
 def start_bridge(**streams):

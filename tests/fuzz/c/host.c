@@ -42,9 +42,13 @@ static bool write_bank(void *context, uint8_t bank, const uint8_t record[MOTEKEY
     return erase_bank(context, bank) && change_bank(bank, record);
 }
 
+motekey_port host_port(void)
+{
+    return (motekey_port){NULL, get_entropy, read_bank, write_bank, erase_bank};
+}
+
 motekey_status boot(mk_span image, uint8_t options)
 {
-    const motekey_config config = {
-        {NULL, get_entropy, read_bank, write_bank, erase_bank}, image.data, image.length, options};
+    const motekey_config config = {host_port(), image.data, image.length, options};
     return motekey_init(&node.storage, &config, 0);
 }

@@ -21,6 +21,8 @@ typedef union {
 extern open_node node;
 extern fake_flash flash;
 
+motekey_port host_port(void);
+
 motekey_status boot(mk_span image, uint8_t options);
 
 #endif
