@@ -2,14 +2,17 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import ColumnElement, Connection, insert, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from motekey.errors import GatewayError
 from motekey.fleet.names import as_typed, checked_name
+from motekey.store.prepared import bulk_insert
 from motekey.store.schema import device_tags, devices
 from motekey_common.errors import UsageError
 
 PER_DEVICE = 32
+
+_INSERT = bulk_insert(device_tags)
 
 
 def checked(tags: Iterable[str] | None) -> tuple[str, ...]:
@@ -36,5 +39,5 @@ def group(connection: Connection, tag: str) -> ColumnElement[bool]:
 
 def attach(connection: Connection, device_ids: Iterable[int], tags: Collection[str]) -> None:
     """`tags` are from `checked`, and the devices have none of them yet."""
-    if rows := [{"device_id": device_id, "tag": tag} for device_id in device_ids for tag in tags]:
-        connection.execute(insert(device_tags), rows)
+    rows = [{"device_id": device_id, "tag": tag} for device_id in device_ids for tag in tags]
+    _INSERT.apply(connection, rows)
