@@ -58,20 +58,20 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--postgresql", action="store_true")
     parser.add_argument("--devices", type=int, default=100_000)
-    parser.add_argument("--sessions", type=int, default=1000, help="live during the restore")
+    parser.add_argument("--sessions", type=int, default=1000, help="of other devices")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         url = stack.enter_context(postgres.running()).new_database() if options.postgresql else None
         site = stack.enter_context(Site(folder / "home", url))
+        for _ in range(options.sessions // PLANTED_AT_ONCE):
+            plant(site.store, PLANTED_AT_ONCE)
         gateway = stack.enter_context(GatewayProcess(site.home))
         client = gateway.connect(site.initiator())
         write_list(folder / "list.csv", options.devices)
         measure(site, gateway, client, "device", "import", folder / "list.csv")
         with site.store.write() as connection:
             connection.exec_driver_sql(FIVE_READINGS_EACH)
-        for _ in range(options.sessions // PLANTED_AT_ONCE):
-            plant(site.store, PLANTED_AT_ONCE)
         gateway.send(client.request(b"x", path="data"))  # pays for the checkpoint of all that
         for command in ("backup", "restore"):
             measure(site, gateway, client, command, folder / "backup.gz")

@@ -306,6 +306,21 @@ def test_a_device_that_is_removed_while_the_backup_is_compared_comes_back(site):
     assert removed and contents(site.store) == before
 
 
+@on_both_databases
+def test_many_sessions_end_a_few_at_a_time(site, monkeypatch):
+    monkeypatch.setattr("motekey.backup.restore.SESSIONS_AT_ONCE", 2)
+    for number in range(5):
+        site.connect(f"n{number}")
+    left = []
+
+    def meanwhile(stage, *_):
+        if stage in ("ending sessions", "restoring"):
+            left.append(sessions.count(site.store))
+
+    restore(site.home, backup(site), progress=meanwhile)
+    assert left[:3] == [5, 3, 1] and sessions.count(site.store) == 0
+
+
 def test_a_long_backup_and_restore_show_their_progress(site, cli, capsys, monkeypatch):
     busy(site)
     monkeypatch.setattr(progress, "QUIET_S", 0)

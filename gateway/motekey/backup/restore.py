@@ -17,7 +17,7 @@ from motekey.backup.archive import Archive
 from motekey.backup.merge import Merge
 from motekey.backup.survey import Survey
 from motekey.errors import GatewayError
-from motekey.fleet import audit, commands, devices, keys, removal
+from motekey.fleet import audit, bulk, commands, devices, keys, removal, sessions
 from motekey.fleet.renewal import Policy
 from motekey.home import KEY_VARIABLE, Home
 from motekey.progress import Progress, unreported
@@ -33,6 +33,7 @@ _MISFITS = (
     *(LookupError, TypeError, ValueError, AttributeError, OverflowError),
     *(RecursionError, StopIteration, SQLAlchemyError),
 )
+SESSIONS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,21 @@ def _assume_newest_keys_offered(connection: Connection) -> None:
     connection.execute(behind.values(offered_key_id=newest))
 
 
+def _end_most_sessions(store: Store, progress: Progress) -> None:
+    """A large fleet's would keep gateways waiting for the restore's own transaction."""
+    number, last, total = schema.sessions.c.id, 0, sessions.count(store)
+    for ended in range(0, total - SESSIONS_AT_ONCE, SESSIONS_AT_ONCE):
+        progress("ending sessions", ended, total)
+        interrupts.check()
+        with store.write() as connection:
+            following = select(number).where(number > last).order_by(number)
+            if (end := connection.scalar(following.offset(SESSIONS_AT_ONCE - 1).limit(1))) is None:
+                return
+            devices.end_sessions(connection, number.between(last + 1, end))
+        last = end
+        time.sleep(bulk.PAUSE_S)
+
+
 @contextmanager
 def _surveyed(store: Store, archive: Archive, progress: Progress) -> Iterator[Survey | None]:
     """Only a store that survives can have any of the backup, or be serving its devices."""
@@ -122,6 +138,8 @@ def _surveyed(store: Store, archive: Archive, progress: Progress) -> Iterator[Su
                 except OSError:  # without room there, it only holds the lock for longer
                     with suppress(OSError):
                         stack.close()
+        if survey:
+            _end_most_sessions(store, progress)
         yield survey
 
 
