@@ -31,8 +31,8 @@ void mk_fe_sqrt_step(mk_fe *root, const mk_fe *a, unsigned step);
 
 #ifdef MK_CURVE_P256
 /*
- * The chain for (p - 3) / 4 first makes powers[i], which is powers[0] to the 2^(2^i) - 1. Each later
- * link's factor is one of those, or MK_FE_ROOT_POWERS for none.
+ * The chain for (p - 3) / 4 first makes powers[i], which is powers[0] to the 2^(2^i) - 1. Each
+ * later link's factor is one of those, or MK_FE_ROOT_POWERS for none.
  */
 #define MK_FE_ROOT_POWERS 6
 extern const MOTEKEY_ROM mk_chain_link mk_inverse_root_chain[MK_FE_INVERSE_ROOT_STEPS];

@@ -73,11 +73,7 @@ static const MOTEKEY_ROM mk_stage ecdh_x_stages[] = {
     MK_STAGES_FROM_X(mk_stage_solve_y),
     MK_STAGES_MULTIPLES,
 #endif
-    mk_stage_multiply,
-    mk_stage_invert_z,
-    mk_stage_affine_result,
-    mk_stage_yield_point,
-    NULL,
+    mk_stage_multiply,        mk_stage_invert_z, mk_stage_affine_result, mk_stage_yield_point, NULL,
 };
 
 void mk_pk_start_ecdh_x(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
@@ -93,8 +89,13 @@ void mk_pk_start_ecdh_x(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],
 #define STAGES_BY_KEPT_COMB 5
 
 static const MOTEKEY_ROM mk_stage keeping_stages[] = {
-    MK_STAGES_POINT_OF_X,   MK_STAGES_MAKE_COMB,  mk_stage_kept_comb, mk_stage_invert_z,
-    mk_stage_affine_result, mk_stage_yield_point, NULL,
+    MK_STAGES_POINT_OF_X,
+    MK_STAGES_MAKE_COMB,
+    mk_stage_kept_comb,
+    mk_stage_invert_z,
+    mk_stage_affine_result,
+    mk_stage_yield_point,
+    NULL,
 };
 
 void mk_pk_start_ecdh_keeping(mk_pk_job *job, const uint8_t secret[MK_CURVE_BYTES],

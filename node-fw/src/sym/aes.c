@@ -56,8 +56,10 @@ static inline uint32_t substitute_diagonal(const uint8_t *top)
     return mk_aes_sbox[top[0]] | (uint32_t)mk_aes_sbox[top[5]] << 8 |
            (uint32_t)mk_aes_sbox[top[10]] << 16 | (uint32_t)mk_aes_sbox[top[15]] << 24;
 #else
+    /* NOLINTBEGIN(clang-analyzer-core.Undef*): the analyser cannot read a stored word's bytes */
     uint32_t column =
         top[0] | (uint32_t)top[5] << 8 | (uint32_t)top[10] << 16 | (uint32_t)top[15] << 24;
+    /* NOLINTEND(clang-analyzer-core.Undef*) */
     mk_aes_substitute((uint8_t *)&column, sizeof column);
     return column;
 #endif
