@@ -7,10 +7,11 @@ last week, in turn. A SQLite site stays in FOLDER for the next run.
 """
 
 import argparse
+import os
 import statistics
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from sqlalchemy import func, insert, select, text
@@ -109,17 +110,34 @@ def _fill(store, reporting):
             connection.execute(text("ANALYZE"))
 
 
+def _cpu_s(pid):
+    """Of a process and all below it."""
+    ticks, children = 0, []
+    with suppress(OSError):  # it has ended
+        ticks = sum(
+            map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15])
+        )
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            children += (task / "children").read_text().split()
+    return ticks / os.sysconf("SC_CLK_TCK") + sum(map(_cpu_s, children))
+
+
 def _measure(page):
     page.driver.set_script_timeout(110)
+    print(
+        f"Medians of {ROUNDS}. CPU is that of the gateway, the database and the browser together."
+    )
     for label, view in _VIEWS.items():
         rounds = []
         for _ in range(ROUNDS):
             page.open("view=keys")  # loads the page anew, so it keeps no buckets
-            page.shows("Gateway keys", "h1")
-            rounds.append(page.driver.execute_async_script(_TIMER, *view))
-        first, whole = (statistics.median(times) / 1000 for times in zip(*rounds, strict=True))
-        slowest = max(whole for _, whole in rounds) / 1000
-        print(f"{label}: drawn in {first:.2f} s, whole in {whole:.2f} s (at most {slowest:.2f} s)")
+            page.shows("serving", "#health")
+            before = _cpu_s(os.getpid())
+            first, whole = page.driver.execute_async_script(_TIMER, *view)
+            rounds.append((first / 1000, whole / 1000, _cpu_s(os.getpid()) - before))
+        first, whole, cpu = map(statistics.median, zip(*rounds, strict=True))
+        times = f"drawn in {first:.2f} s, whole in {whole:.2f} s, CPU {cpu:.2f} s"
+        print(f"{label}: {times}; load {os.getloadavg()[0]:.1f}", flush=True)
 
 
 def main():

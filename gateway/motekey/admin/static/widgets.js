@@ -79,7 +79,11 @@ export function table(items, keyOf, columns, ifNone) {
   return element(
     "table",
     {},
-    element("thead", {}, element("tr", {}, shown.map(([label]) => element("th", {}, label)))),
+    element(
+      "thead",
+      {},
+      element("tr", {}, shown.map(([label]) => element("th", { "data-label": label }, label))),
+    ),
     element("tbody", {}, items.map(line)),
   );
 }

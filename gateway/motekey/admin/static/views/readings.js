@@ -69,7 +69,7 @@ export function draw({ latest, period, series }, device, place) {
   return element(
     "section",
     { class: "panel", "data-key": "plots" },
-    element("header", {}, row(periodControls(period)), button("Download", download)),
+    row(periodControls(period), button("Download", download, { class: "apart" })),
     names.length > 1 && chooser(names, chosen),
     names.filter((name) => chosen.includes(name)).map((name) =>
       chart(name, series.values.get(name), layout)
