@@ -16,11 +16,14 @@ const SHORTEST_MS = 10000;
 
 const preset = (name) => ({ preset: name, since: now() - PRESETS.get(name), until: now() });
 
-// Unless the address names one, it is a day that has the latest reading.
-export function periodAt(place, latest) {
+// Null unless the address names one.
+export function periodAt(place) {
   const [since, until] = ["since", "until"].map((name) => Date.parse(place.get(name)));
   if (since < until) return { since, until };
-  if (PRESETS.has(place.get("period"))) return preset(place.get("period"));
+  return PRESETS.has(place.get("period")) ? preset(place.get("period")) : null;
+}
+
+export function dayWith(latest) {
   const last = latest ? Date.parse(latest.measured_at) : now();
   return Math.abs(now() - last) < DAY
     ? preset("day")

@@ -6,7 +6,7 @@ import { byId, element } from "../dom.js";
 import { counted, length, stretch } from "../format.js";
 import { go, nearby } from "../place.js";
 import { chart } from "../plot/chart.js";
-import { periodAt, periodControls } from "../plot/period.js";
+import { dayWith, periodAt, periodControls } from "../plot/period.js";
 import { loadSeries } from "../plot/series.js";
 import { button, code, note, row } from "../widgets.js";
 
@@ -14,9 +14,9 @@ const PLOTTED_AT_FIRST = 6;
 const PANEL_PADDING_PX = 34;
 
 export async function load(device, place) {
-  const [latest] = await get("readings", { device, limit: 1 });
-  const period = periodAt(place, latest);
-  const series = await loadSeries(device, period);
+  const newest = get("readings", { device, limit: 1 });
+  const period = periodAt(place) ?? dayWith((await newest)[0]);
+  const [[latest], series] = await Promise.all([newest, loadSeries(device, period)]);
   return { latest, period, series, unfinished: !series.complete };
 }
 
