@@ -18,6 +18,7 @@ from motekey_meter.machine import Machine, Rom
 from motekey_meter.subject import Subject
 from motekey_meter.vectors import run_file
 from motekey_meter.workloads import Reference
+from tests.curve.backends import SimulatedNode
 from tests.hw.bench import COMMAND, DATA, SOURCES
 from tests.meter.command import motekey
 from tests.meter.secret_work import curve_workload
@@ -83,6 +84,24 @@ def test_nor_do_they_when_the_core_hashes_the_key_into_a_nonce(subject):
     profile = measure(subject, "sign").costs["sign"].profile
     compressors = [entry.name for entry in profile if "sha256_compress" in entry.name]
     assert compressors == ["mk_ise_sha256_compress"]
+
+
+@pytest.mark.parametrize("operation", ["ecdh_x", "ecdh_keeping"])
+def test_nor_do_they_in_static_dh_from_x_alone(operation):
+    node = SimulatedNode("p256", "avr", ise="alu+sha")
+    curve, machine, calls = node.curve, node.machine, []
+    call = machine.call
+    machine.call = lambda *arguments: calls.append(call(*arguments)) or calls[-1]
+
+    def run(secret):
+        calls.clear()
+        expected = curve.multiply(secret, curve.generator)[0]
+        assert getattr(node, operation)(secret, curve.generator[0]) == expected
+        if operation == "ecdh_keeping":
+            assert node.ecdh_kept(curve.n - secret) == expected
+        return list(calls)
+
+    assert find_leak(machine, run, [curve.n // 3, 1, curve.n - 2]) is None
 
 
 def test_the_check_sees_the_method_for_public_scalars_vary():

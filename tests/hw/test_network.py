@@ -27,6 +27,7 @@ def test_nodes_join_on_their_units_and_halt_without_them(tmp_path):
         {"name": "avr-other", **avr, "elf": prebuilt("atmega1284p"), "ise": "flexible"},
         {"name": "avr-p256", **avr_p256, "ise": "alu", "sha": True},
         {"name": "nrf-p256", **nrf_p256, "ise": "alu", "sha": True, "method": 3},
+        {"name": "avr-signs", **avr_p256, "ise": "alu", "sha": True, "method": 1},
         {"name": "nrf-absent", **nrf_p256},
         {"name": "avr-no-core", **avr_p256, "ise": "alu"},
     ]
@@ -35,6 +36,7 @@ def test_nodes_join_on_their_units_and_halt_without_them(tmp_path):
         node = run.node(name)
         assert (node["ise"], node["established"], node["readings_stored"]) == (mode, True, 1)
         assert node["sha"] == (node["suite"] == "p256")
+    assert run.node("avr-signs")["readings_stored"] == 1
     assert run.status == 1
     for name in ("avr-absent", "nrf-absent", "avr-other", "avr-no-core"):
         reason = "no-unit" if name.endswith("absent") else "wrong-unit"
