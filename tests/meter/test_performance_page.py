@@ -5,16 +5,16 @@ import re
 import pytest
 
 from motekey_fw.curves.comb import Shape
-from motekey_fw.paths import ROOT
-from motekey_meter import performance_page
 from motekey_meter.footprint import footprint
+from motekey_meter.performance_page import CPUS, FURTHER_PEERS, OPERATIONS, PAGE, README
 
-PAGE = performance_page.PAGE.read_text(encoding="utf-8")
-AVR_KILOCYCLES_A_SECOND = 8000
+# A quantity that a new measurement could change.
+FIGURE = r"\d[\d,.]*(?:%| (?:ms|s|[kK]B|bytes|million|times)\b)|\d,\d{3}"
 
 
-def rows(table):
-    lines = PAGE.split(f"<!-- {table} -->\n\n")[1].split("\n\n")[0].splitlines()[2:]
+def rows(page, table):
+    text = page.read_text(encoding="utf-8").split(f"<!-- {table} -->\n\n")[1]
+    lines = text.split("\n\n")[0].splitlines()[2:]
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
@@ -22,28 +22,37 @@ def number(cell):
     return int(cell.replace(",", ""))
 
 
-def test_the_readme_sets_the_unpinned_time_and_both_sizes_beside_the_peers():
-    ours, theirs = rows("cycles")[:2]
-    pinned, unpinned, peer = (
-        f"{number(cell) / AVR_KILOCYCLES_A_SECOND:.1f} s" for cell in (ours[9], ours[7], theirs[7])
-    )
-    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
-    assert f"**{pinned} on an 8 MHz AVR**" in readme
-    assert f"{unpinned}, where micro-ecc takes {peer}" in readme
-    ours, _, theirs = rows("sizes")[:3]
-    sizes = [f"{number(cell) / 1000:.0f}" for cell in (ours[4], ours[3], theirs[4])]
-    assert re.findall(r"(\d+) kB", readme.split("## Speed")[1].split("## ")[0]) == sizes
+@pytest.mark.parametrize("cpu", [*CPUS, *FURTHER_PEERS], ids=lambda it: f"{it.target} {it.peer}")
+def test_each_peer_has_its_total_its_sizes_and_its_version(cpu):
+    table = rows(PAGE, "libraries")
+    [place] = [index for index, row in enumerate(table) if row[1] == cpu.peer]
+    *_, total, _, table_bytes, flash = table[place]
+    assert number(total) == cpu.peer_total
+    assert (number(table_bytes), number(flash)) == (cpu.peer_table_bytes, cpu.peer_flash_bytes)
+    if cpu.matched_comb:
+        assert [it == "-" for it in table[place - 1]] == [it == "-" for it in table[place]]
+    name = re.split("[,†]", cpu.peer)[0]
+    assert re.search(rf"(?m)^\| {name} [\da-f.]{{5,}} \|", PAGE.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("cpu", performance_page.CPUS, ids=lambda cpu: cpu.target)
-def test_each_peer_has_all_five_operations_and_its_sizes(cpu):
-    assert all(cpu.peer_kilocycles) and cpu.peer_flash_bytes
-    [theirs] = [row[2:] for row in rows("sizes") if row[1] == cpu.peer]
-    assert [*map(number, theirs)] == [cpu.peer_total, cpu.peer_table_bytes, cpu.peer_flash_bytes]
+def test_the_readme_sets_all_five_operations_beside_the_peers():
+    ours = [row for row in rows(PAGE, "libraries") if row[1] == "motekey"]
+    for cpu, measured, summary in zip(CPUS, ours, rows(README, "speed"), strict=True):
+        assert all(cpu.peer_kilocycles)
+        megahertz = int(summary[0].split()[-2])
+        for cell, total in ((summary[3], number(measured[7])), (summary[4], cpu.peer_total)):
+            assert number(cell.split()[0]) == pytest.approx(total / megahertz, abs=1)
+
+
+def test_only_the_tables_that_are_rewritten_give_our_figures():
+    comparisons = PAGE.read_text(encoding="utf-8").split("## Where the speed comes from")[0]
+    speed = README.read_text(encoding="utf-8").split("## Speed")[1].split("\n## ")[0]
+    assert re.findall(FIGURE, speed)
+    assert not re.findall(FIGURE, re.sub(r"(?m)^\|.*", "", comparisons + speed))
 
 
 def test_a_smaller_comb_trades_cycles_for_flash():
-    usual, small = footprint("cortex-m4"), footprint("cortex-m4", Shape(4, 2))
+    usual, small = (footprint("cortex-m4", OPERATIONS, shape) for shape in (None, Shape(4, 2)))
     assert small.table_bytes == 2 * 8 * 64
     assert usual.flash_bytes - small.flash_bytes == usual.table_bytes - small.table_bytes > 0
-    assert small.cycles > usual.cycles
+    assert small.cycles["keygen"] > usual.cycles["keygen"]

@@ -58,7 +58,7 @@
     .endif
 .endm
 
-/* B reaches only 2 KB, and the linker may put the sections further apart. A formula has saved lr. */
+/* B reaches only 2 KB, and two sections may lie further apart. A formula has saved lr. */
 .macro jump label
     bl \label
 .endm

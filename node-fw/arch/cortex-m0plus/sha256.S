@@ -1,4 +1,4 @@
-/* Kernel mk_sha256_compress. The whole schedule is made first, which frees registers for the rounds. */
+/* Kernel mk_sha256_compress. The whole schedule is made first, to spare the rounds' registers. */
 #include "thumb.inc"
 
 #define SCHEDULE_BYTES 256

@@ -1,9 +1,9 @@
 """What the generators of Cortex-M assembly share.
 
 Each writes mk_acc_mul and mk_acc_sqr (see arch/cortex-m/accumulator.inc) for P-256, which make the
-16 words of a product T and reduce it by Montgomery's method.
-As p + 1 = 2^96 + 2^192 + (2^32 - 1) 2^224, the multiple m of p that clears T's low half
-needs no multiplication: word k of m is word k of T + m (p + 1).
+16 words of a product T and reduce it by Montgomery's method. The multiple m of p that clears T's
+low half needs no multiplication, as p + 1 = 2^96 + 2^192 + (2^32 - 1) 2^224: word k of m is word k
+of T + m (p + 1).
 """
 
 from collections.abc import Iterable, Iterator
