@@ -66,7 +66,7 @@ def test_damage_anywhere_in_the_pinned_table_halts_the_node(node):
     ("change", "expected"),
     [
         ({"suite": -21}, Status.UNSUPPORTED),
-        ({"method": 1}, Status.UNSUPPORTED),
+        ({"method": 2}, Status.UNSUPPORTED),
         ({"private_key": bytes(20)}, Status.IDENTITY),
         ({"credential": b"\xa0"}, Status.IDENTITY),
         ({"gateway_credential": b""}, Status.IDENTITY),
