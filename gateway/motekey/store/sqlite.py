@@ -34,9 +34,9 @@ _PRAGMAS = (
     "secure_delete = ON",  # an ended session's keys are overwritten
     "foreign_keys = ON",
     "wal_autocheckpoint = 0",
-    # KiB: room for the sessions and index pages of a few thousand devices. A commit that splits a
-    # page walks the whole cache, so a much larger one costs more than reading from the kernel's.
-    "cache_size = -8192",
+    # KiB. A commit that splits a page walks SQLite's whole cache, so a large one costs more than
+    # reading from the kernel's.
+    "cache_size = -2048",
 )
 
 # These change no value. Without one, the driver searches each such value for a way to convert it.
