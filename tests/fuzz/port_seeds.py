@@ -41,4 +41,5 @@ def records():
         script(*slots, step(0, b"old"), step(0, b"new"), step(0, bytes(65))),
         script(step(SETTINGS), step(0), step(0, b"first")),
         step(IDENTITY_FILE, text),
+        step(IDENTITY_FILE, text[:20] + text[30:]),  # a line that is cut short
     ]

@@ -93,7 +93,8 @@ static bool load(void)
             bank_lines[bank_lines_found / BANK_LINES][bank_lines_found % BANK_LINES] = offset;
             bank_lines_found++;
         }
-        offset += 2 * (off_t)line[0];
+        /* Past its checksum: a line that is cut short would be rewritten over the next one. */
+        offset += 2 * (off_t)(HEADER_BYTES + line[0] + 1);
     }
     explicit_bzero(line, sizeof line);
     return bank_lines_found == 2 * (size_t)BANK_LINES && memcmp(identity, "MKID", 4) == 0;

@@ -23,6 +23,7 @@ def seeds():
     start = "version: 2\nduration_s: 9\nnodes:\n- {name: a, board: cc2538"
     endings = (
         ", app: ., elf: input, ise: alu, log: true, defines: [A=1], updatable: true}",
+        ", count: 2, ring: {radius_m: 2}}",
         ", release: 7bc7808, ring: {radius_m: 2}}",
         "}\n- {name: b, board: cc2538, clone_of: a}",
         "}\nevents:\n- {at_s: 1, do: pin, node: a, pin: PA2, level: 1}",
