@@ -4,7 +4,7 @@
  * accumulator's top word in r8. Every routine returns with the accumulator in r0-r7.
  */
 #include "../cortex-m/operations.inc"
-#include "thumb.inc"
+#include "frames.inc"
 
 .macro formula name, temporaries
     function \name

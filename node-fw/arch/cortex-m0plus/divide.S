@@ -1,5 +1,5 @@
 /* The kernels of src/field/division.h, for digits of 14 bits. */
-#include "thumb.inc"
+#include "frames.inc"
 
 #define DIGIT_BITS 14
 #define DIGITS ((8 * MK_CURVE_BYTES + 2 + DIGIT_BITS - 1) / DIGIT_BITS)

@@ -2,7 +2,7 @@
  * The accumulator machine's operations that do not multiply, for P-256. From the lowest word up,
  * p is -1, -1, -1, 0, 0, 0, 1, -1. MOV, MULS and a MOVS of a constant leave the carry alone.
  */
-#include "thumb.inc"
+#include "frames.inc"
 
 #ifdef MK_CURVE_P256
 

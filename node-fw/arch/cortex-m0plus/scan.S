@@ -1,5 +1,5 @@
 /* Kernel mk_affine_scan for 32-byte coordinates: one pass over the table for x, and one for y. */
-#include "thumb.inc"
+#include "frames.inc"
 
 #ifdef MK_KERNEL_AFFINE_SCAN
 

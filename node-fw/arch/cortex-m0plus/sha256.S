@@ -1,5 +1,5 @@
 /* Kernel mk_sha256_compress. The whole schedule is made first, to spare the rounds' registers. */
-#include "thumb.inc"
+#include "frames.inc"
 
 #define SCHEDULE_BYTES 256
 

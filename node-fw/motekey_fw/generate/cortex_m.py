@@ -18,8 +18,8 @@ def register_list(registers: Iterable[str]) -> str:
 
 
 class Listing:
-    def __init__(self) -> None:
-        self._lines = ['#include "thumb.inc"']
+    def __init__(self, macros: str = "thumb.inc") -> None:
+        self._lines = [f'#include "{macros}"']
 
     def __call__(self, instruction: str, *operands: str | int) -> None:
         spelled = ", ".join(f"#{op}" if isinstance(op, int) else op for op in operands)

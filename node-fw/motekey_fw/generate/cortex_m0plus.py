@@ -218,7 +218,7 @@ def _enter_square(out: Listing) -> None:
 def files(curve: PrimeCurve) -> dict[str, str]:
     if curve.name != "p256":
         return {}
-    out = Listing()
+    out = Listing("frames.inc")
     for name, enter, pushed, product in (
         ("mul", _enter_multiply, _OPERAND + 4, _multiply),
         ("sqr", _enter_square, 32, _square),
