@@ -25,9 +25,11 @@ from motekey_common.errors import UsageError
 
 BUCKETS_MAX = 2000
 VALUES_MAX = 128  # as many as the shapes of one session can name
-INSTALMENT_S = 0.6
+INSTALMENT_S = 0.5
 
 _CHUNK = 10_000
+# The first instalment gives something to look at. Later ones are longer, as each costs a redrawing.
+_LATER_FACTOR = 5
 _ROWS = select(
     readings.c.id, readings.c.measured_at, readings.c.values_json, readings.c.time_unknown
 )
@@ -118,7 +120,7 @@ def summarise(
         raise UsageError("the period must start before it ends")
     if until - since > BUCKETS_MAX * width_ms:
         raise UsageError(f"that makes over {BUCKETS_MAX} buckets; choose wider ones")
-    deadline = time.monotonic() + INSTALMENT_S
+    deadline = time.monotonic() + INSTALMENT_S * (_LATER_FACTOR if after else 1)
     with store.read() as connection, damage.tolerating_bad_text(connection):
         device = find(connection, name)
         summary = Summary(max(after, connection.scalar(select(func.max(readings.c.id))) or 0))
