@@ -78,6 +78,7 @@ void motekey_app_wake(void);
 /*
  * After motekey_app_start: replaces the application's settings, which outlast resets and upgrades.
  * A power cut leaves the old ones or the new. Loading gives the bytes copied, and 0 if none.
+ * MOTEKEY_ERR_STORAGE: they did not read back.
  */
 motekey_status motekey_app_save(const void *settings, size_t length);
 size_t motekey_app_load(void *settings, size_t capacity);
@@ -85,7 +86,11 @@ size_t motekey_app_load(void *settings, size_t capacity);
 /* Writes a line to the console. */
 void motekey_app_print(const char *line);
 
-/* The same, with printf's %d %i %u %x %X %c %s %%, and %f with up to 9 decimals. */
+/*
+ * The same, with printf's %d %i %u %x %X %c %s %% and %f, the flags -+0 and space, a width, a
+ * precision, and the sizes l, ll and z. %f prints ? past 9 decimals or from 2^64. From any other
+ * conversion on, the format is printed as it stands. The MSP430 lacks %f and ll.
+ */
 #ifdef __GNUC__
 __attribute__((__format__(__printf__, 1, 2)))
 #endif
@@ -99,7 +104,10 @@ void motekey_app_printf(const char *format, ...);
 /* Runs the network for `ms` milliseconds. It may overrun by one slice of curve work. */
 void motekey_app_wait(uint32_t ms);
 
-/* Runs the network until the next reading is due. Time spent between calls causes no drift. */
+/*
+ * Runs the network until the next reading is due. Neither a wake nor time spent between calls
+ * causes drift, and missed readings are not made up.
+ */
 void motekey_app_wait_interval(void);
 
 #ifdef __cplusplus

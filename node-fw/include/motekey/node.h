@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-/* Room for all that a node holds, keys included. It may not move after motekey_init. */
+/* Room for all that a node holds, keys included. Do not copy it, or move it once started. */
 typedef struct motekey_node {
     union {
         unsigned char bytes[MOTEKEY_NODE_BYTES];
@@ -27,7 +27,10 @@ typedef struct motekey_node {
 motekey_status motekey_init_checked(motekey_node *node, const motekey_config *config,
                                     uint32_t now_ms, size_t node_bytes, uint32_t options);
 
-/* Checks the identity, then ratchets and commits the seed. After an error the node does nothing. */
+/*
+ * Checks the identity, then ratchets and commits the seed. It copies `config`. After an error the
+ * node does nothing until a later call succeeds. Only the calling file's options are checked.
+ */
 static inline motekey_status motekey_init(motekey_node *node, const motekey_config *config,
                                           uint32_t now_ms)
 {
@@ -44,11 +47,15 @@ void motekey_poll(motekey_node *node, uint32_t now_ms, motekey_event *event);
  */
 void motekey_receive(motekey_node *node, const uint8_t *datagram, size_t length, uint32_t now_ms);
 
-/* Queues a reading, which the gateway stores exactly once. Poll afterwards. */
+/*
+ * Queues a copy of a reading, which the gateway stores exactly once. Poll afterwards.
+ * MOTEKEY_ERR_ARGUMENT: a bad name, or no running node. MOTEKEY_ERR_TOO_LARGE: past a limit in
+ * types.h. MOTEKEY_ERR_FULL: the queue has no room.
+ */
 motekey_status motekey_send_reading(motekey_node *node, const motekey_value *values, size_t count,
                                     const uint8_t *payload, size_t payload_length, uint32_t now_ms);
 
-/* Queues bytes for POST /data. They have no id, so they are stored at least once. */
+/* Queues 1 to 96 bytes for POST /data. They have no id, so they are stored at least once. */
 motekey_status motekey_send_data(motekey_node *node, const uint8_t *data, size_t length);
 
 /* Asks the gateway for commands, even with no reading to send, in a request not yet made. */

@@ -98,7 +98,7 @@ typedef enum {
     MOTEKEY_EVENT_REJECTED = 9,         /* the gateway will never take the oldest `number` items */
     MOTEKEY_EVENT_GATEWAY_KEY = 10,     /* the gateway's next key is stored, unless `reason` */
     MOTEKEY_EVENT_WOKEN = 15,           /* only from motekey_app_wake, under an RTOS */
-    MOTEKEY_EVENT_UPLOADED = 16, /* the upload's `number` bytes are stored, unless `reason` */
+    MOTEKEY_EVENT_UPLOADED = 16, /* `number` bytes named `data` are stored, unless `reason` */
     MOTEKEY_EVENT_UPDATE = 17    /* `number` is a motekey_update_state, and `data` its name */
 } motekey_event_type;
 
