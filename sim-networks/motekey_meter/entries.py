@@ -1,4 +1,9 @@
-"""The entry convention of docs/benchmarking.md: how an operation is started and stepped."""
+"""The entry convention of docs/benchmarking.md: how an operation is started and stepped.
+
+A `_pinned` entry gets no x and y, but a third argument that points to the table. A `_sha1` entry
+gets a message for the digest. A `field_` entry runs between `bench_field_load`, which gets a and b,
+and `bench_field_store`, which gives the result.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Refuses a run that this machine cannot hold. docs/simulator.md has the measurements."""
+"""Refuses a run that this machine cannot hold. tests/sim/crowd.py measures what it needs."""
 
 import resource
 from collections.abc import Iterator, Sequence

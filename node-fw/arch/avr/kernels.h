@@ -1,4 +1,4 @@
-/* AVR with a hardware multiplier. docs/curves.md explains these settings. */
+/* AVR with a hardware multiplier. ../portable/kernels.h explains these settings. */
 #ifndef MK_KERNELS_H
 #define MK_KERNELS_H
 

@@ -1,4 +1,4 @@
-/* Cortex-M0+ and Cortex-M0. docs/curves.md explains these settings. */
+/* Cortex-M0+ and Cortex-M0. ../portable/kernels.h explains these settings. */
 #ifndef MK_KERNELS_H
 #define MK_KERNELS_H
 

@@ -1,4 +1,4 @@
-/* Cortex-M3. docs/curves.md explains these settings. */
+/* Cortex-M3. ../portable/kernels.h explains these settings. */
 #ifndef MK_KERNELS_H
 #define MK_KERNELS_H
 

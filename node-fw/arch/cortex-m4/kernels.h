@@ -1,4 +1,4 @@
-/* Cortex-M4. docs/curves.md explains these settings. */
+/* Cortex-M4. ../portable/kernels.h explains these settings. */
 #ifndef MK_KERNELS_H
 #define MK_KERNELS_H
 

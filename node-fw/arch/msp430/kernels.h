@@ -1,4 +1,4 @@
-/* MSP430 with the 16-bit hardware multiplier. docs/curves.md explains these settings. */
+/* MSP430 with the 16-bit hardware multiplier. ../portable/kernels.h explains these settings. */
 #ifndef MK_KERNELS_H
 #define MK_KERNELS_H
 

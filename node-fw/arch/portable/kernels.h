@@ -1,6 +1,21 @@
 /*
  * Any CPU without kernels of its own: it runs every C twin, scans every table and computes the
- * S-box. docs/curves.md explains these settings. Tests choose other widths and budgets.
+ * S-box. Tests choose other widths and budgets. Any CPU's kernels.h may set these:
+ *
+ * MK_LIMB_BITS: 8, 16 or 32.
+ * MK_BASE_TEETH, MK_BASE_TABLES: the generator's comb, which takes about 256 / teeth additions and
+ *     256 / (teeth * tables) doublings. Write plain numbers, and run `make generate`.
+ * MK_PINNED_TEETH, MK_PINNED_TABLES: the comb that enrolment makes. It loses teeth until it fits
+ *     MK_PINNED_BYTES_MAX, if that is set.
+ * MK_LARGE_BASE_TEETH and so on: those four for `--tables large`.
+ * MK_NO_SHARED_ROOT: leaves out ec/from_x.c.
+ * MK_SHARED_DOUBLINGS_IF_ALONE: has ec/kept_comb.c only in a build for method 3 alone.
+ * MK_UNIFORM_MEMORY: tables may be indexed by a secret.
+ * MK_LEAKY_LONG_MULTIPLY: C builds 64-bit products from 16-bit halves.
+ * MK_LEAKY_MULTIPLY: C builds every secret product from masks and additions.
+ * MK_SLICE_BUDGET, MK_DIVIDE_COST: a slice and a batch of divsteps, in field multiplications.
+ * MK_STACK_WIPE_BYTES: the stack that is cleared. Without it, assembly provides mk_wipe_stack.
+ * MK_KERNEL_NAME: assembly provides mk_name.
  */
 #ifndef MK_KERNELS_H
 #define MK_KERNELS_H

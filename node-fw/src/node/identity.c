@@ -9,7 +9,11 @@
 #define TEMPLATE_VERSION 2
 #define CHECKSUM_BYTES 4
 
-/* Bytes only, so it has no padding. Numbers are big-endian. */
+/*
+ * Bytes only, so it has no padding. Numbers are big-endian. After it come the four fields whose
+ * lengths it gives, and a CRC-32 of all before. A template has a zero EUI-64, no private key, and
+ * in place of the credential the board's name, padded with zeros to 16 bytes.
+ */
 typedef struct {
     uint8_t magic[4];
     uint8_t version;

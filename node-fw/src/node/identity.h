@@ -1,4 +1,4 @@
-/* The identity image, format 1, and the template, format 2; docs/protocol.md has the layout. */
+/* The identity image, format 1, and the template, format 2; identity.c has the layout. */
 #ifndef MK_IDENTITY_H
 #define MK_IDENTITY_H
 

@@ -1,15 +1,19 @@
-/* The pinned table: a header, then the entries of a comb. docs/curves.md has the format. */
+/*
+ * The pinned table, 4-byte aligned: two zeros, the header bytes below, then the entries that
+ * ec/comb.h defines. An entry is x then y, each as the node holds a field element, little-endian
+ * and in whole 32-bit words. On P-256 that is the coordinate times 2^256 mod p.
+ */
 #include "pk/stages.h"
 
 #define FORMAT_VERSION 1
 
 enum {
     AT_VERSION = 2,
-    AT_CURVE = 3,
+    AT_CURVE = 3, /* the lowest byte of n */
     AT_TEETH = 4,
     AT_TABLES = 5,
     AT_SPACING = 6,
-    AT_GUARDED = 7,
+    AT_GUARDED = 7, /* how many of the last additions can be exceptional */
     AT_ENTRIES = 8
 };
 

@@ -27,23 +27,25 @@ class StoredUpload:
 
 @dataclass(frozen=True)
 class NodeReport:
+    """An entry of `nodes` in report.json."""
+
     name: str
     board: str
     os: str
     suite: str
     method: int
     ise: str | None
-    established: bool
-    handshake_ms: int | None
+    established: bool  # it has made a session since its last boot
+    handshake_ms: int | None  # its first, by the node's own timer
     readings_acknowledged: int
     readings_stored: int
-    duplicates: int
-    frames_sent: int
+    duplicates: int  # readings that came again, and further copies of posts to /data
+    frames_sent: int  # ACKs and retries included
     last_reading: dict[str, float] | None
     boots: list[Boot]
     joined_at_s: float | None
-    handshake_cycles: int | None
-    cycles: int
+    handshake_cycles: int | None  # from the boot's last write to storage until the first session
+    cycles: int  # all that the CPU spent awake
     radio: RadioUse
     energy_estimate: EnergyEstimate
     # As in verdict.counts.Counts.
@@ -68,17 +70,19 @@ class NodeReport:
 
 @dataclass(frozen=True)
 class Report:
+    """report.json, which also has `version` and `ok`."""
+
     scenario: str
     description: str
     seed: int
     virtual_seconds: float
     failures: list[str]
     nodes: list[NodeReport]
-    expectations: list[Result]
+    expectations: list[Result]  # empty if the run broke off
     warnings: list[str] = field(default_factory=list)
     medium: str = "ideal"
-    channel_use: list[float] = field(default_factory=list)
-    last_join: str | None = None
+    channel_use: list[float] = field(default_factory=list)  # the share of airtime, in 200 parts
+    last_join: str | None = None  # why the last node joined last
 
     @property
     def ok(self) -> bool:

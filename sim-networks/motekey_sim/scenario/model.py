@@ -1,4 +1,4 @@
-"""What a scenario may say. docs/scenarios.md describes each field."""
+"""What a scenario may say. docs/scenarios.md introduces it."""
 
 import math
 import os
@@ -168,6 +168,7 @@ class Node(_Section):
     ise: str | None = None
     """The mode of the hardware unit that the board is fitted with."""
     os: Literal["baremetal", "contiki-ng", "zephyr"] = "baremetal"
+    """Without `elf`, an RTOS node runs its sample's image from the folder MOTEKEY_RTOS_IMAGES."""
     app: AppFolder | None = None
     """The folder of your own application, relative to this file."""
     elf: ElfFile | None = None
@@ -225,6 +226,7 @@ class Router(_Section):
     """Runs the deployed router: its firmware on this board, and its program at the other end."""
     elf: ElfFile | None = None
     tunslip6: ElfFile | None = None
+    """The program from Contiki-NG's tools/serial-io. The run executes it."""
 
 
 class Wall(_Section):
@@ -247,7 +249,7 @@ class Event(_Section):
     for_s: Seconds | None = None
     """How long a cut link, a false gateway or a restarting gateway's silence lasts."""
     write: Write | Annotated[list[Write], Field(min_length=1)] | Literal["each"] | None = None
-    """The storage write during which a power cut comes."""
+    """The write that a power cut tears: one erase, or the programming of one word or byte."""
     app: AppFolder | None = None
     elf: ElfFile | None = None
     version: VersionText | None = None
@@ -313,6 +315,7 @@ class Expectation(_Section):
     joined_at_s: Amount | None = None
     """When it first had a session."""
     handshake_ms: Amount | None = None
+    """Its first handshake, by its own timer."""
     handshakes: Amount | None = None
     """The sessions that it made."""
     readings_taken: Amount | None = None
@@ -337,11 +340,17 @@ class Expectation(_Section):
     channel_busy: Amount | None = None
     """Times that it found the channel busy when it wanted to send."""
     frames_sent: Amount | None = None
+    """ACKs and retries included."""
     frames_dropped: Amount | None = None
+    """Frames from it or to it that met the fault `drop`."""
     frames_duplicated: Amount | None = None
+    """Copies, from it or to it, that the built-in router took or a radio acknowledged."""
     frames_delayed: Amount | None = None
+    """Frames from it or to it that met the fault `reorder`."""
     frames_corrupted: Amount | None = None
+    """Frames from it or to it that met the fault `corrupt`."""
     frames_replayed: Amount | None = None
+    """As `frames_duplicated`, for the fault `replay`."""
     firmware: VersionText | None = None
     """The version that it last reported to the gateway."""
     update: UpdateOutcome | None = None

@@ -23,8 +23,8 @@ class Standing:
     state: State
     silent: bool
     unanswered_s: float  # at the end of the run
-    stalls: list[tuple[float, float]]
-    cause: str | None
+    stalls: list[tuple[float, float]]  # each wait of _STALLED_S or more, from and to
+    cause: str | None  # what the run knows stands in the node's way
 
 
 def patience_s(scenario: Scenario, name: str) -> float:

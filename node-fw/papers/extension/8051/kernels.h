@@ -1,4 +1,12 @@
-/* The 8051, with 256 bytes of internal RAM, by SDCC. docs/curves.md explains these settings. */
+/*
+ * The 8051, with 256 bytes of internal RAM, by SDCC. arch/portable/kernels.h explains the settings.
+ *
+ * C that is built for it must do without:
+ * - recursion, `static` locals and initialised globals, constants apart;
+ * - structures that are passed, returned or initialised from another (use MK_SPAN_DATA and
+ *   MK_SPAN_LENGTH);
+ * - division of a secret, or a right shift of a signed one, for which SDCC branches.
+ */
 #ifndef MK_KERNELS_H
 #define MK_KERNELS_H
 

@@ -1,4 +1,4 @@
-/* The key that a node has made, as it is stored. docs/protocol.md has the layout. */
+/* The key that a node has made, as it is stored. */
 #ifndef MK_KEY_RECORD_H
 #define MK_KEY_RECORD_H
 
@@ -7,7 +7,7 @@
 #define MK_KEY_NUMBER_MAX 36 /* the widest suite's, so that no offset depends on the suite */
 #define MK_KEY_CHIP_BYTES 3
 
-/* Format 1. Secret: wipe after use. */
+/* Format 1. Each field is padded at its end with zeros. Secret: wipe after use. */
 typedef struct {
     uint8_t version;
     uint8_t chip[MK_KEY_CHIP_BYTES]; /* the end of the chip's own EUI-64, or zeros */

@@ -22,6 +22,7 @@ class Currents:
 
 
 # A receiver that is on mostly waits, at full gain, and that takes more than a strong frame does.
+# An OpenMote drew about 25 mA while it waited: https://github.com/contiki-os/contiki/issues/997
 _CC2520_RECEIVE = Current(
     22.3, "CC2520: waiting for a frame. Not checked against TI SWRS068; a strong frame takes 18.5"
 )

@@ -21,7 +21,7 @@ class EnergyEstimate:
     """None stands for what the run gave no chance to measure."""
 
     handshake_mj: float | None
-    reading_mj: float | None
+    reading_mj: float | None  # one interval in a session, with its sleep; needs three readings
     total_mj: float
     by_state_mj: dict[str, float]
     average_ua: float | None

@@ -13,16 +13,16 @@ from motekey_sim.air.traffic import airtime_us
 class RadioUse:
     """Only what is addressed to the node counts as received or lost, and no broadcast."""
 
-    bytes_sent: int = 0
+    bytes_sent: int = 0  # from the MAC header to the FCS
     frames_received: int = 0
     bytes_received: int = 0
-    frames_lost: int = 0
-    retries: int = 0
-    retransmissions: int = 0
-    on_ms: float = 0
+    frames_lost: int = 0  # to or from the node, ACKs included
+    retries: int = 0  # frames sent again for want of an ACK
+    retransmissions: int = 0  # CoAP requests sent again for want of an answer
+    on_ms: float = 0  # listening or sending
     collisions: int = 0  # those of the lost frames that another frame destroyed
-    frames_unheard: int = 0
-    channel_busy: int = 0
+    frames_unheard: int = 0  # to or from the node, while the addressee's receiver was off or busy
+    channel_busy: int = 0  # the DK's driver does not count a try that an arriving frame prevents
     margin_db: float | None = None  # as Scenario.margin_db, on the physical medium
 
 
