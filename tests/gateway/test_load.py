@@ -1,4 +1,4 @@
-"""The benchmark runs and counts truly. Its figures are for docs/gateway-performance.md."""
+"""The benchmark runs and counts truly. Its figures are for docs/deployment.md."""
 
 import os
 import subprocess
