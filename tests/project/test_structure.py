@@ -34,3 +34,9 @@ def test_links_lead_to_files_and_headings(page):
 def test_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_manual_stays_short():
+    manual = PAGES[1:]
+    assert len(manual) <= 30
+    assert sum(page.stat().st_size for page in manual) <= 220_000
