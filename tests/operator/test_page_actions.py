@@ -199,7 +199,7 @@ def test_readings_and_uploads_are_downloaded(site, page, tmp_path):
     ages = (2 * 86400, 600, 0)
     taken = [Reading(values=[Value(name=";=cmd", mantissa=age)], age=age) for age in ages]
     site.post(client, Uplink(epoch=bytes(8), readings=taken).SerializeToString())
-    site.upload(client, "dump.bin", content)
+    site.upload(client, "dump.hta", content)
     folder = tmp_path / "downloads"
     behaviour = {"behavior": "allow", "downloadPath": str(folder)}
     page.driver.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
@@ -215,8 +215,8 @@ def test_readings_and_uploads_are_downloaded(site, page, tmp_path):
     ]
     page.click("Downloads")
     page.click("Save")
-    page.until(lambda: list(folder.glob("dump.bin")))
-    assert (folder / "dump.bin").read_bytes() == content
+    page.until(lambda: list(folder.glob("dump.hta.bin")))
+    assert (folder / "dump.hta.bin").read_bytes() == content
 
 
 def test_a_key_rotation_is_followed(site, page):

@@ -94,13 +94,14 @@ void mk_aes_encrypt_c(const mk_aes *aes, uint8_t block[MK_AES_BLOCK_BYTES])
 void mk_aes_ctr(const mk_aes *aes, uint8_t counter[MK_AES_BLOCK_BYTES], uint8_t *data,
                 size_t length)
 {
-    uint8_t stream[MK_AES_BLOCK_BYTES];
+    uint32_t words[MK_AES_BLOCK_BYTES / 4]; /* a kernel may load the block by words */
+    uint8_t *const stream = (uint8_t *)words;
 
     while (length > 0) {
-        const size_t taken = length < sizeof stream ? length : sizeof stream;
+        const size_t taken = length < sizeof words ? length : sizeof words;
         unsigned carry = 1;
 
-        memcpy(stream, counter, sizeof stream);
+        memcpy(stream, counter, sizeof words);
         mk_aes_encrypt(aes, stream);
         mk_xor(data, stream, taken);
         data += taken;
@@ -111,5 +112,5 @@ void mk_aes_ctr(const mk_aes *aes, uint8_t counter[MK_AES_BLOCK_BYTES], uint8_t 
             carry >>= 8;
         }
     }
-    mk_wipe(stream, sizeof stream);
+    mk_wipe(stream, sizeof words);
 }

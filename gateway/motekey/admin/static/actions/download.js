@@ -8,6 +8,8 @@ import { note } from "../widgets.js";
 
 const SAVING_MS = 60000;
 const UTF8_MARK = "\ufeff"; // without which Excel garbles every accent
+// A device names its uploads, and must not choose a type that a desktop would run.
+const HARMLESS = /\.(bin|txt|log|json|cbor|jpe?g|png|wav)$/i;
 
 function save(name, ...parts) {
   const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
@@ -17,7 +19,7 @@ function save(name, ...parts) {
 
 export async function downloadUpload({ id, name }) {
   try {
-    save(name, await (await request("GET", `uploads/${id}`)).blob());
+    save(HARMLESS.test(name) ? name : `${name}.bin`, await (await request("GET", `uploads/${id}`)).blob());
   } catch (error) {
     tell(explained(error));
   }
