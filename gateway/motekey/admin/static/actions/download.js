@@ -19,7 +19,10 @@ function save(name, ...parts) {
 
 export async function downloadUpload({ id, name }) {
   try {
-    save(HARMLESS.test(name) ? name : `${name}.bin`, await (await request("GET", `uploads/${id}`)).blob());
+    save(
+      HARMLESS.test(name) ? name : `${name}.bin`,
+      await (await request("GET", `uploads/${id}`)).blob(),
+    );
   } catch (error) {
     tell(explained(error));
   }
