@@ -145,24 +145,28 @@ static void put_fixed(printer *out, style *how)
     }
     uint64_t whole = 0;
     uint64_t fraction = 0;
+    uint64_t finer = 0; /* the fraction's next bits, which decide what looks like a tie */
     if (point <= 0) {
         whole = mantissa << -point;
     } else if (point <= FRACTION_BITS) {
         whole = mantissa >> point;
         fraction = mantissa << (FRACTION_BITS - point) & (ONE - 1);
     } else if (point < FRACTION_BITS + DBL_MANT_DIG) {
-        fraction = mantissa >> (point - FRACTION_BITS) | 1; /* so that it is never a tie */
+        fraction = mantissa >> (point - FRACTION_BITS);
+        finer = mantissa << (2 * FRACTION_BITS - point) & (ONE - 1);
     }
     uint32_t part = 0;
     uint32_t scale = 1;
     for (int i = 0; i < decimals; i++) {
-        fraction *= 10;
+        finer *= 10;
+        fraction = 10 * fraction + (finer >> FRACTION_BITS);
+        finer &= ONE - 1;
         part = 10 * part + (uint32_t)(fraction >> FRACTION_BITS);
         fraction &= ONE - 1;
         scale *= 10;
     }
     const bool odd = ((decimals > 0 ? part : whole) & 1) != 0;
-    if (fraction + odd > ONE / 2 && ++part == scale) {
+    if (fraction + (odd || finer != 0) > ONE / 2 && ++part == scale) {
         part = 0;
         whole++;
     }
