@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -236,6 +237,16 @@ def test_firmware_recognises_its_unit(subject, fitted, verdict):
     if fitted:
         machine.fit(ise.unit_for(*fitted))
     assert machine.call("mk_ise_open").value == verdict
+
+
+@pytest.mark.parametrize("masked", [0, 1])
+def test_looking_for_the_unit_leaves_faults_masked_or_not_as_they_were(masked):
+    subject, root = CORTEX_M, "faultmask_after_open"
+    sources = [Path(__file__).with_name("faultmask.S")]
+    elf = build_with_library(subject.target, subject.curve, [root], sources, ise=subject.ise)
+    machine = Machine(subject.target, elf)
+    machine.fit(ise.unit_for(subject.ise, subject.curve, subject.target))
+    assert machine.call(root, masked).value == masked
 
 
 def test_a_multiplier_that_cannot_reach_the_ram_is_refused():

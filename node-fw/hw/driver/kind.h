@@ -13,10 +13,12 @@ static inline mk_limb mk_ise_read_kind(void)
 {
     const uint32_t control = CONFIGURATION_CONTROL;
     mk_limb kind = 0;
+    uint32_t faults_were_masked;
 
     CONFIGURATION_CONTROL = control | BFHFNMIGN;
-    __asm__ volatile("cpsid f\n dsb\n isb\n ldr %0, [%1]\n dsb\n cpsie f"
-                     : "+r"(kind)
+    __asm__ volatile("mrs %1, faultmask\n cpsid f\n dsb\n isb\n"
+                     "ldr %0, [%2]\n dsb\n msr faultmask, %1"
+                     : "+r"(kind), "=&r"(faults_were_masked)
                      : "r"(&MK_ISE_PORT[MK_ISE_KIND])
                      : "memory");
     CONFIGURATION_CONTROL = control;
