@@ -1,10 +1,9 @@
-/* The nRF52840's flash. The seed banks are one page each. */
+/* The nRF52840's flash. */
 #include "hal/flash.h"
 
 #include <string.h>
 
 #include "drivers/nrf52840/registers.h"
-#include "hal/board.h"
 
 static void await_ready(void)
 {
@@ -37,19 +36,4 @@ void mk_board_program(uint32_t address, const void *words, size_t length)
         await_ready();
     }
     set_access(NVMC_READ);
-}
-
-void mk_board_erase_bank(uint8_t bank)
-{
-    mk_board_erase_page(MK_BANK_START(bank));
-}
-
-void mk_board_program_bank(uint8_t bank, const uint8_t record[MOTEKEY_BANK_BYTES])
-{
-    mk_board_program(MK_BANK_START(bank), record, MOTEKEY_BANK_BYTES);
-}
-
-uint8_t mk_board_read_bank(uint8_t bank, size_t offset)
-{
-    return ((const volatile uint8_t *)MK_BANK_START(bank))[offset];
 }
