@@ -1,13 +1,12 @@
 /*
- * Identity, seed and entropy on a CC2538. The bare-metal port's read-back and health tests run on
- * top of Contiki-NG's drivers. The seed has two pages of its own, because Coffee only marks a
- * removed file, and would leave the earlier seeds readable.
+ * The seed and entropy on a CC2538. The bare-metal port's read-back and health tests run on top of
+ * Contiki-NG's drivers. The seed has two pages of its own, because Coffee only marks a removed
+ * file, and would leave the earlier seeds readable.
  */
 #include "cc2538.h"
 
 #include <string.h>
 
-#include "agent/system.h"
 #include "cfs-coffee-arch.h"
 #include "contiki.h"
 #include "dev/flash.h"
@@ -17,7 +16,6 @@
 #include "hal/radio.h"
 #include "net/netstack.h"
 #include "reg.h"
-#include "runtime/services.h"
 #include "sys/critical.h"
 
 #if MAC_CONF_WITH_TSCH
@@ -104,13 +102,4 @@ void mk_board_noise(uint8_t *out, size_t length)
         NETSTACK_RADIO.off();
     }
     tsch_release_lock();
-}
-
-motekey_status mk_system_configure(motekey_config *config)
-{
-    config->identity = (const uint8_t *)MK_IDENTITY_START;
-    config->identity_capacity = MK_IDENTITY_BYTES;
-    config->port =
-        (motekey_port){NULL, mk_gather_entropy, mk_read_bank, mk_write_bank, mk_erase_bank};
-    return MOTEKEY_OK;
 }

@@ -1,14 +1,12 @@
 /*
- * Identity, seed, entropy and preferences on an nRF52840. Contiki-NG has neither a flash driver nor
- * a file system for it, so the bare-metal port's drivers serve.
+ * Entropy and preferences on an nRF52840. Contiki-NG has neither a flash driver nor a file system
+ * for it, so the bare-metal port's drivers serve.
  */
 #include <string.h>
 
-#include "agent/system.h"
 #include "hal/flash.h"
 #include "hal/radio.h"
 #include "pages.h"
-#include "runtime/services.h"
 
 #define PAGE_BYTES 4096U
 #define PREFERENCES_START 0xF6000U
@@ -32,13 +30,4 @@ void mk_platform_write_page(uint8_t page, const void *bytes, size_t length)
     memcpy(words, bytes, length);
     mk_board_erase_page(PREFERENCES_START + page * PAGE_BYTES);
     mk_board_program(PREFERENCES_START + page * PAGE_BYTES, words, (length + 3) / 4 * 4);
-}
-
-motekey_status mk_system_configure(motekey_config *config)
-{
-    config->identity = (const uint8_t *)MK_IDENTITY_START;
-    config->identity_capacity = MK_IDENTITY_BYTES;
-    config->port =
-        (motekey_port){NULL, mk_gather_entropy, mk_read_bank, mk_write_bank, mk_erase_bank};
-    return MOTEKEY_OK;
 }

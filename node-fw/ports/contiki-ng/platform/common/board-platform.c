@@ -3,14 +3,12 @@
 
 #include <stdio.h>
 
-#include "agent/system.h"
 #include "base/bytes.h"
 #include "dev/watchdog.h"
 #include "hal/board.h"
 #include "hal/clock.h"
 #include "hal/radio.h"
 #include "lib/random.h"
-#include "runtime/services.h"
 #include "sys/critical.h"
 #include "sys/energest.h"
 #include "sys/platform.h"
@@ -37,15 +35,6 @@ void platform_init_stage_two(void)
 
 void platform_init_stage_three(void)
 {
-}
-
-motekey_status mk_system_configure(motekey_config *config)
-{
-    config->identity = IDENTITY;
-    config->identity_capacity = MK_IDENTITY_BYTES;
-    config->port =
-        (motekey_port){NULL, mk_gather_entropy, mk_read_bank, mk_write_bank, mk_erase_bank};
-    return MOTEKEY_OK;
 }
 
 /* mk_board_init has started the watchdog, at 4 s. */
