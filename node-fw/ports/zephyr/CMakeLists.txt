@@ -15,7 +15,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/library.cmake)
 
 zephyr_library_include_directories(${node_fw}/ports)
 list(TRANSFORM motekey.agent.sources PREPEND ${node_fw}/ OUTPUT_VARIABLE agent)
-zephyr_library_sources(${agent} src/basics.c src/network.c src/preferences.c src/thread.c)
+zephyr_library_sources(${agent} src/basics.c src/network.c src/records.c src/thread.c)
 zephyr_library_sources_ifdef(CONFIG_MOTEKEY_RADIO src/radio.c)
 if(CONFIG_MOTEKEY_SLEEP)
   zephyr_library_sources(../agent/listening.c src/sleep.c)
