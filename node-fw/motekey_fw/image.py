@@ -8,9 +8,8 @@ from intelhex import IntelHex
 
 from motekey_fw.boards import Board
 from motekey_fw.errors import FirmwareError
-from motekey_fw.identity import BANK_BYTES, Identity, Template
+from motekey_fw.identity import BANK_BYTES, SEED_BYTES, Identity, Template
 
-_SEED_BYTES = 32
 # Spelled out, so that a programmer erases what an earlier identity left there.
 _BLANK_BANK = b"\xff" * BANK_BYTES
 
@@ -41,7 +40,7 @@ def _node_hex(board: Board, encoded: bytes, record: bytes) -> str:
 
 def identity_hex(board: Board, identity: Identity, seed: bytes | None = None) -> str:
     """An identity image, which holds the node's private key. Only a simulation gives `seed`."""
-    record = identity.first_record(seed or secrets.token_bytes(_SEED_BYTES))
+    record = identity.first_record(seed or secrets.token_bytes(SEED_BYTES))
     return _node_hex(board, identity.encode(), record)
 
 
