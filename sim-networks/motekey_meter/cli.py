@@ -7,18 +7,23 @@ from typing import Annotated
 import typer
 
 from motekey_common.errors import UsageError
-from motekey_fw.ise import MODES, with_sha
+from motekey_fw.ise import MODES, PRIME_CURVE, curves_of, with_sha
+from motekey_fw.suites import CURVES
 from motekey_fw.targets import TARGETS
 from motekey_meter.errors import MeterError
 
 _MISMATCHES_SHOWN = 20
 _TARGET_HELP = f"The CPU: {', '.join(TARGETS)}."
 
+_PRIME_MODES = [mode for mode in MODES if PRIME_CURVE in curves_of(mode)]
+_ISE_HELP = (
+    f"A hardware unit: {', '.join(MODES)}. Each takes the binary curves, "
+    f"and {' and '.join(_PRIME_MODES)} take {PRIME_CURVE} too."
+)
+
 TargetOption = Annotated[str, typer.Option(help=_TARGET_HELP)]
 BuildOption = Annotated[str, typer.Option(help="fast or small.")]
-IseOption = Annotated[
-    str | None, typer.Option(metavar="MODE", help=f"A hardware unit: {', '.join(MODES)}.")
-]
+IseOption = Annotated[str | None, typer.Option(metavar="MODE", help=_ISE_HELP)]
 ShaOption = Annotated[bool, typer.Option("--sha", help="Add the SHA-256 core to that unit.")]
 
 
@@ -35,7 +40,7 @@ def _papers(as_json: bool) -> None:
 
 def bench(
     target: Annotated[str | None, typer.Option(help=_TARGET_HELP)] = None,
-    curve: Annotated[str, typer.Option(help="The curve.")] = "p256",
+    curve: Annotated[str, typer.Option(help=f"The curve: {', '.join(CURVES)}.")] = "p256",
     ise: IseOption = None,
     build: BuildOption = "fast",
     only: Annotated[

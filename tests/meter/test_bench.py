@@ -1,4 +1,5 @@
 import json
+import re
 from functools import cache
 
 import pytest
@@ -86,6 +87,12 @@ def test_wrong_usage_exits_2(options, message):
     result = motekey("bench", *options)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("command", ["bench", "vectors"])
+def test_the_help_says_which_units_take_p256(command):
+    words = " ".join(re.findall(r"[\w,.-]+", motekey(command, "--help").stdout))
+    assert "Each takes the binary curves, and alu and alu-serial take p256 too." in words
 
 
 FOREIGN = """
