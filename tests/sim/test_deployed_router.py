@@ -54,6 +54,12 @@ def test_a_cc2538_is_the_radio_on_a_lossy_link_and_is_reset_in_mid_handshake(tmp
         ("router: {board: nrf52840}\nnodes: [{name: a, board: cc2538}]", "nrf52840dk"),
         ("nodes: [{name: a, board: nrf52840dk, release: 7bc7808}]", "has only the boards"),
         ("nodes: [{name: a, board: cc2538, release: 7bc7808, suite: b283}]", "stock sensor"),
+        ("nodes: [{name: a, board: cc2538, release: 7bc7808, os: contiki-ng}]", "stock sensor"),
+        (
+            "router: {board: cc2538}\nnodes: [{name: a, board: cc2538}]\n"
+            "events: [{at_s: 1, node: border-router, do: false-gateway}]",
+            "name the nodes that it misleads",
+        ),
     ],
 )
 def test_what_cannot_be_run_is_refused(tmp_path, extra, complaint):

@@ -33,6 +33,7 @@ def test_an_update_a_rollback_and_three_refusals(tmp_path):
     [
         ("board: cc2538", "do: update", "add `updatable: true`"),
         ("board: atmega1284p, updatable: true", "do: reboot", "choose a Cortex-M board"),
+        ("board: cc2538, updatable: true, os: contiki-ng", "do: update", "only bare-metal"),
         ("board: cc2538, updatable: true", "do: update, version: 1.2.x", "write X.Y.Z"),
         ("board: cc2538, updatable: true", "do: reboot, flaw: altered", "only an update"),
     ],

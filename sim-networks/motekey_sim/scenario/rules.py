@@ -141,12 +141,14 @@ def _node(node: Node) -> _Problems:
         yield "os", f"build the image with {node.os}, and name it as `elf`"
     if node.release and node.board not in _RELEASED_BOARDS:
         yield "release", f"that release has only the boards {', '.join(_RELEASED_BOARDS)}"
-    later = ("app", "elf", "ise", "suite", "log", "defines", "updatable", "sha")
+    later = ("app", "elf", "os", "ise", "suite", "log", "defines", "updatable", "sha")
     for field, value in node if node.release else ():
         if field in later and value != Node.model_fields[field].default:
             yield field, "`release` runs that release's stock sensor on p256; leave this out"
     if node.updatable and node.elf:
         yield "updatable", "the run builds such firmware itself; give an `app`, not an `elf`"
+    if node.updatable and node.os != "baremetal":
+        yield "updatable", f"only bare-metal firmware takes updates here, and {node.os} does not"
     if node.updatable and board_named(node.board).slots is None:
         yield "updatable", f"{node.board} takes no updates over the air; choose a Cortex-M board"
     if node.grid and node.ring:
@@ -179,6 +181,8 @@ def _event(event: Event, scenario: Scenario, members: _Members) -> _Problems:
         yield "app", "the router's radio runs no application"
     if event.do == "false-gateway" and scenario.router.elf:
         yield "do", "a false gateway needs the built-in border router"
+    if event.do == "false-gateway" and event.node == ROUTER_NAME:
+        yield "node", "a false gateway fools no router; name the nodes that it misleads"
     yield from _misplaced_fields(event)
     for entry in scenario.machines if event.do in get_args(InputAction) else ():
         if event.node in (entry.name, *members[entry.name]):
