@@ -38,6 +38,16 @@ def test_impostors_get_nowhere_beside_an_honest_node(tmp_path, scenario, barred,
         assert "handshake-failed" in run.console(name)
 
 
+def test_a_false_gateway_misleads_a_node_that_has_yet_to_make_its_key_and_address(tmp_path):
+    plan = {
+        "duration_s": 20,
+        "nodes": [{"name": "a", "board": "msp430f2618", "key": "generated", "method": 3}],
+        "events": [{"at_s": 0, "node": "a", "do": "false-gateway", "for_s": 6}],
+        "expect": [{"console": "handshake-failed reason=auth", "joined_at_s": {"min": 6}}],
+    }
+    simulate(plan, tmp_path).assert_passed()
+
+
 def test_replayed_frames_arrive_and_change_nothing(tmp_path):
     run = simulate("replay", tmp_path)
     run.assert_passed()

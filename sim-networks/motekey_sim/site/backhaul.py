@@ -54,7 +54,7 @@ class Backhaul(ExitStack):
         self._site = Site.of(home.settings(), _router_address(scenario))
         self._outages = 0
         self.clock: VirtualClock | None = None
-        self._misled: Counter[bytes] = Counter()  # by the nodes' addresses
+        self._misled: Counter[str] = Counter()  # by name, as a node may yet make its own address
         self._false_home: Home | None = None
         self._addresses = {
             node.name: self._site.prefix + interface_id(provision.eui64(number))
@@ -95,14 +95,14 @@ class Backhaul(ExitStack):
             return
         if self._false_home is None:
             self._start_false_gateway()
-        self._misled[self._addresses[event.node]] += 1
+        self._misled[event.node] += 1
 
     def end(self, event: Event) -> None:
         """When the event's `for_s` is over."""
         if event.node is None:
             self._outages -= 1
         else:
-            self._misled[self._addresses[event.node]] -= 1
+            self._misled[event.node] -= 1
 
     def deceived(self, node: str) -> bool:
         return self._false_home is not None and false_site.deceived(self._false_home, node)
@@ -111,7 +111,7 @@ class Backhaul(ExitStack):
         return self.tunnel.exchange(packet) if self.tunnel and not self._outages else []
 
     def _forward(self, node: tuple[bytes, int], datagram: bytes) -> list[bytes]:
-        if self._misled[node[0]]:
+        if node[0] in (self._addresses[name] for name in +self._misled):
             return self._false_uplink.exchange(node, datagram)
         if self._outages:
             return []

@@ -2,7 +2,7 @@
 
 from sqlalchemy import delete, insert, select
 
-from motekey.fleet import credentials, devices, enrolment
+from motekey.fleet import credentials, enrolment
 from motekey.fleet.suites import SUITES
 from motekey.home import Home
 from motekey.store import schema
@@ -33,5 +33,6 @@ def imitate(true: Home, false: Home) -> None:
 
 def deceived(false: Home, device: str) -> bool:
     """Whether the device went through with a handshake there."""
-    with false.open() as store:
-        return devices.named(store, device).handshakes > 0
+    made = select(schema.devices.c.handshakes).where(schema.devices.c.name == device)
+    with false.open() as store, store.read() as connection:
+        return bool(connection.scalar(made))  # a device that was enrolled later has no row
