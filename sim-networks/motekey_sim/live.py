@@ -86,7 +86,7 @@ def run_live(
     """For a day, unless it is interrupted."""
     scenario = _as_hardware(scenario, progress)
     contents = _contents(flash, scenario)
-    needs.check(scenario)
+    needs.check(scenario, builds_firmware=False)
     capacity.claim([node.board for node in scenario.nodes])
     outputs.prepare(own_gateway=False)
     rig.install(progress)

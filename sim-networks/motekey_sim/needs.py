@@ -7,13 +7,13 @@ from motekey_sim.renode.staging import OWN_CORES
 from motekey_sim.scenario.model import Scenario
 
 
-def check(scenario: Scenario) -> None:
+def check(scenario: Scenario, *, builds_firmware: bool = True) -> None:
     programs: list[str] = []
     libraries = []
     for node in scenario.machines:
         target = target_named(board_named(node.board).target)
         upgraded = any(event.app for event in scenario.events if event.node == node.name)
-        if node.elf is None or upgraded:
+        if builds_firmware and (node.elf is None or upgraded):
             programs += [target.compiler, target.linker or target.compiler]
         if target.name in OWN_CORES:
             programs.append("gcc")

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from motekey.home import Home
 from motekey_common.errors import MotekeyError
 from motekey_sim.outputs import Outputs
 from motekey_sim.renode.install import find_renode
 from motekey_sim.renode.link import Link
+from motekey_sim.scenario import reader
+from motekey_sim.site import gateway
 from tests.sim.runs import MOTEKEY, Run, simulate
 
 ENDLESS = "version: 1\nduration_s: 86400\ninterval_s: 1\nnodes: [{name: a, board: cc2538}]"
@@ -80,6 +83,23 @@ def test_a_renode_that_ends_early_is_quoted(tmp_path, monkeypatch):
     run = simulate("star", tmp_path)
     assert run.status == 1 and run.report["ok"] is False
     assert "Renode stopped early: Error: no runtime" in run.stderr
+
+
+def test_making_the_site_runs_no_python_file_of_the_current_folder(tmp_path, monkeypatch):
+    (tmp_path / "secrets.py").write_text("raise SystemExit('a file of the user')")
+    monkeypatch.chdir(tmp_path)
+    home = Home(tmp_path / "site")
+    gateway.found(home, reader.load(reader.locate("star")))
+    assert home.settings().interval_s == 10
+
+
+def test_live_boards_need_no_compiler_for_their_firmware(tmp_path, monkeypatch, cli):
+    (tmp_path / "firmware.hex").write_text(":020000040020DA\n:0100000000FF\n:00000001FF\n")
+    Home(tmp_path / "home").create()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("MOTEKEY_RENODE", str(tmp_path))
+    # Looking for Renode is the next step.
+    assert "there is no Renode" in cli.fails(1, "sim", "live", "star", "--flash", "firmware.hex")
 
 
 def test_a_hang_times_out(tmp_path):

@@ -34,7 +34,7 @@ def found(home: Home, scenario: Scenario) -> None:
         return
     kinds = sorted({f"{node.suite}:{node.method}" for node in scenario.nodes})
     arguments = ["found", str(home.path), str(scenario.interval_s), *kinds]
-    command = [sys.executable, *_seeded(str(scenario.seed)), *arguments]
+    command = [sys.executable, "-P", *_seeded(str(scenario.seed)), *arguments]
     tools.run(command, "making the gateway's keys")
 
 
