@@ -1,4 +1,4 @@
-"""Runs firmware: whole networks in Renode, and single CPUs under a cycle meter."""
+"""Runs whole networks of real firmware in Renode, with a real gateway."""
 
 from motekey_common import aliases
 

@@ -1,6 +1,6 @@
 version: 2
 description: >-
-  Fifty nodes on all four boards get their power back at the same instant, and must all join and
+  Fifty nodes on four kinds of board get their power back at the same instant, and must all join and
   deliver their readings.
 duration_s: 30
 nodes:

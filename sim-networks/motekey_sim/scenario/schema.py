@@ -11,6 +11,6 @@ class _Generator(GenerateJsonSchema):
 
 
 def json_schema() -> JsonSchemaValue:
-    """It covers each field by itself; `scenario_rules` has what concerns several."""
+    """It covers each field by itself; rules.py has what concerns several."""
     schema = Scenario.model_json_schema(schema_generator=_Generator)
     return {"$schema": _Generator.schema_dialect, **schema}
