@@ -59,11 +59,9 @@ def run(
     ] = 3333,
 ) -> None:
     """Run a scenario in Renode. Exits 1 unless every expectation holds."""
-    from rich.console import Console
-
     from motekey_sim.debugged import Debugged
     from motekey_sim.outputs import Outputs
-    from motekey_sim.progress import Progress
+    from motekey_sim.progress import Progress, plain_console
     from motekey_sim.report import wording
     from motekey_sim.run import run_scenario
     from motekey_sim.scenario import reader
@@ -75,13 +73,11 @@ def run(
         plan = plan.model_copy(update={"seed": seed})
 
     debugged = None if gdb is None else Debugged(gdb, gdb_port)
-    console, outputs = Console(markup=False, highlight=False, emoji=False), Outputs(out)
+    console, outputs = plain_console(), Outputs(out)
     with Progress(console) as progress:
         report = run_scenario(path.stem, plan, outputs, progress, timeout, host, debugged)
     # Wider than any table, as a figure that is cut short misleads.
-    Console(markup=False, highlight=False, emoji=False, width=200).print(
-        "", _results(report), "", sep="\n"
-    )
+    plain_console(width=200).print("", _results(report), "", sep="\n")
     for warning in report.warnings[:_FAILURES_SHOWN]:
         console.print(f"Warning: {warning}", style="yellow", soft_wrap=True)
     stored, others = wording.totals(report.nodes)
@@ -120,18 +116,16 @@ def live(
 
     They stand in for hardware: nothing is built or enrolled, and you run the gateway.
     """
-    from rich.console import Console
-
     from motekey import interrupts
     from motekey_sim.guest.host import Host
     from motekey_sim.live import run_live
     from motekey_sim.outputs import Outputs
-    from motekey_sim.progress import Progress
+    from motekey_sim.progress import Progress, plain_console
     from motekey_sim.scenario import reader
 
     home, plan = home_of(context), reader.load(reader.locate(scenario))
     host = Host(home, _endpoint(gateway or home.settings().listen))
-    console = Console(force_terminal=False, markup=False, highlight=False, emoji=False)
+    console = plain_console(force_terminal=False)
     with suppress(KeyboardInterrupt), Progress(console) as progress:
         run_live(plan, flash, host, Outputs(out), progress)
     interrupts.forget()
@@ -213,12 +207,12 @@ def demo(context: typer.Context, out: _Out = Path("motekey-demo")) -> None:
 def needs() -> list[Finding]:
     """For `motekey doctor`."""
     from motekey_fw.tools import SIMAVR
-    from motekey_sim.renode.install import SIZE, find_renode
+    from motekey_sim.renode.install import SETTING, SIZE, find_renode
 
     headers = SIMAVR.header.is_file() and SIMAVR.header.parent
     return [
         installed("libsimavr", headers, SIMAVR.purpose, SIMAVR.debian_packages),
-        fetched("renode", find_renode, "MOTEKEY_RENODE", f" ({SIZE})"),
+        fetched("renode", find_renode, SETTING, f" ({SIZE})"),
     ]
 
 

@@ -14,8 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rich.console import Console
-
 from motekey.addresses import parse_endpoint
 from motekey.home import Home
 from motekey_common.errors import MotekeyError, UsageError
@@ -24,10 +22,10 @@ from motekey_sim.errors import SimulatorError
 from motekey_sim.guest import checks
 from motekey_sim.guest.host import Host
 from motekey_sim.outputs import Outputs
-from motekey_sim.progress import Progress
+from motekey_sim.progress import Progress, plain_console
 from motekey_sim.renode.monitor import Monitor, RenodeQuitError
 from motekey_sim.renode.staging import script, stage_platforms
-from motekey_sim.rig import machines_of
+from motekey_sim.rig import air_seed, machines_of
 from motekey_sim.run import run_scenario
 from motekey_sim.scenario import reader
 from motekey_sim.scenario.model import Scenario
@@ -73,9 +71,7 @@ class Export:
         monitor, outputs = Monitor(self.folder), Outputs(self.folder)
         endless = scenario.model_copy(update={"duration_s": _ENDLESS_S})
         # A live table would draw over the monitor's prompt.
-        console = Console(
-            stderr=True, force_terminal=False, markup=False, highlight=False, emoji=False
-        )
+        console = plain_console(stderr=True, force_terminal=False)
         with suppress(RenodeQuitError), Progress(console) as progress:
             report = run_scenario(
                 "", endless, outputs, progress, _GATEWAYS_PATIENCE_S, self.host, monitor=monitor
@@ -104,8 +100,7 @@ def _staged(scenario: Scenario) -> Iterator[Path]:
     with TemporaryDirectory() as scratch:
         folder, machines = Path(scratch), machines_of(scenario)
         stage_platforms(folder, machines)
-        air_seed = scenario.seed if scenario.is_physical else None
-        commands = script(machines, air_seed, "StartHarness $ORIGIN", "$ORIGIN/")
+        commands = script(machines, air_seed(scenario), "StartHarness $ORIGIN", "$ORIGIN/")
         commands.append(f'mach set "{machines[0].name}"')
         (folder / SCRIPT).write_text("".join(f"{command}\n" for command in commands))
         yield folder

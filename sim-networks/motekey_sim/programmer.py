@@ -9,6 +9,7 @@ from intelhex import IntelHex, IntelHexError
 
 from motekey import files
 from motekey_common.errors import UsageError
+from motekey_cores.chips import CHIPS
 from motekey_fw.boards import Board, Region
 from motekey_fw.elf import flash_contents
 from motekey_sim.renode.link import Link
@@ -16,7 +17,6 @@ from motekey_sim.renode.link import Link
 Image = list[tuple[int, bytes]]
 
 _HEX_MAX_BYTES = 4 << 20
-_ELF_MACHINES = {"cortex": "EM_ARM", "avr": "EM_AVR", "msp430": "EM_MSP430"}
 
 
 def read_image(path: Path) -> Image:
@@ -51,7 +51,7 @@ def read_elf(path: Path, board: Board) -> Image:
         image = flash_contents(path)
     except (ELFError, OverflowError, ValueError) as error:
         raise UsageError(f"{path} is not a whole ELF file; give the linker's output") from error
-    if machine != _ELF_MACHINES[board.target.partition("-")[0]] or not image:
+    if machine != CHIPS[board.target].elf_machine or not image:
         raise UsageError(f"{path} is not a program for the CPU of {board.name}; check `board`")
     for start, contents in image:
         end = start + len(contents)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -13,6 +14,9 @@ from motekey_sim.history import History
 
 _TABLE_ROWS = 12
 _COUNTS = ("acknowledged", "dropped")
+
+# What nodes and users wrote is shown as it is.
+plain_console = partial(Console, markup=False, highlight=False, emoji=False)
 
 
 class Progress(ExitStack):

@@ -43,6 +43,11 @@ def machines_of(scenario: Scenario) -> Sequence[Machine]:
     ]
 
 
+def air_seed(scenario: Scenario) -> int | None:
+    """None stands for the ideal medium, whose chances are all decided in this process."""
+    return scenario.seed if scenario.is_physical else None
+
+
 def renode(
     scenario: Scenario,
     machines: Sequence[Machine],
@@ -51,8 +56,7 @@ def renode(
     patience_s: float,
 ) -> AbstractContextManager[Link]:
     program, log = find_renode() or install_renode(), outputs.renode_log
-    air_seed = scenario.seed if scenario.is_physical else None
-    return start_renode(program, machines, scratch / "renode", log, patience_s, air_seed)
+    return start_renode(program, machines, scratch / "renode", log, patience_s, air_seed(scenario))
 
 
 def medium(

@@ -20,8 +20,7 @@ class Interference:
 
     def __init__(self, scenario: Scenario) -> None:
         self._seed = scenario.seed
-        loss = [Fault(do="drop", rate=scenario.loss)] if scenario.loss else []
-        self._faults = [(fault, set(listed(fault.node))) for fault in (*loss, *scenario.faults)]
+        self._faults = [(fault, set(listed(fault.node))) for fault in faults_of(scenario)]
         self._cuts = cuts(scenario)
         self._counts: Counter[tuple[str, str, bool]] = Counter()
 
@@ -59,6 +58,12 @@ class Interference:
 
     def _is_cut(self, node: str, at_s: float) -> bool:
         return any(start <= at_s < end for start, end in self._cuts.get(node, ()))
+
+
+def faults_of(scenario: Scenario) -> list[Fault]:
+    """Its `loss` counts as the first."""
+    loss = [Fault(do="drop", rate=scenario.loss)] if scenario.loss else []
+    return [*loss, *scenario.faults]
 
 
 def cuts(scenario: Scenario) -> dict[str | None, list[tuple[float, float]]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from motekey_sim.air.interference import cuts
+from motekey_sim.air.interference import cuts, faults_of
 from motekey_sim.history import History
 from motekey_sim.scenario.model import ROUTER_NAME, Fault, Node, Scenario, listed
 
@@ -95,8 +95,7 @@ class Causes:
                 yield event.node, _Obstacle(at_s, end_s, "a false gateway took its traffic")
             elif event.do == "restart-gateway" and event.for_s:
                 yield None, _Obstacle(at_s, end_s, "the gateway was away")
-        loss = [Fault(do="drop", rate=scenario.loss)] if scenario.loss else []
-        for fault in (*loss, *scenario.faults):
+        for fault in faults_of(scenario):
             if fault.do in ("drop", "corrupt") and fault.rate:
                 obstacle = _Obstacle(fault.from_s, fault.until_s or math.inf, _harm(fault))
                 names = listed(fault.node) or [ROUTER_NAME]
