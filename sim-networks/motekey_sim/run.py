@@ -1,14 +1,12 @@
 """One run from start to finish: build, enrol, simulate and report."""
 
 from contextlib import ExitStack
-from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from motekey.home import Home
 from motekey_common.errors import MotekeyError
 from motekey_sim import capacity, needs, rig
-from motekey_sim.air.dissect import dissect
 from motekey_sim.air.medium import Medium
 from motekey_sim.air.physical import PhysicalMedium
 from motekey_sim.bridged import BridgedRouter
@@ -24,13 +22,13 @@ from motekey_sim.network import Network
 from motekey_sim.outputs import Outputs
 from motekey_sim.progress import Progress
 from motekey_sim.renode.monitor import Monitor
-from motekey_sim.report import channel, page, wording
-from motekey_sim.report.summary import Report, summarise
+from motekey_sim.report import page
+from motekey_sim.report.conclusion import Ending, conclude
+from motekey_sim.report.summary import Report
 from motekey_sim.scenario.model import Scenario
 from motekey_sim.site import gateway, provision
 from motekey_sim.site.backhaul import Backhaul
 from motekey_sim.site.updates import Updates
-from motekey_sim.verdict import expectations, silence
 
 
 def run_scenario(
@@ -55,7 +53,7 @@ def run_scenario(
     machines = rig.machines_of(scenario)
     histories = [History(node) for node in scenario.machines]
     sensors = histories[: len(scenario.nodes)]
-    failures = []
+    broke_off = None
     medium: Medium | PhysicalMedium | None = None
     network = None
 
@@ -92,17 +90,8 @@ def run_scenario(
                     for index, identity in enumerate(identities)
                 ]
                 if backhaul.tunnel:
-                    exchange = backhaul.through_tunnel
-                    motes.append(
-                        Root(
-                            link,
-                            len(motes),
-                            histories[-1],
-                            firmware[-1],
-                            exchange,
-                            scenario.gateway_latency_us,
-                        )
-                    )
+                    line = backhaul.through_tunnel, scenario.gateway_latency_us
+                    motes.append(Root(link, len(motes), histories[-1], firmware[-1], *line))
                 capture = stack.enter_context(outputs.capture.open("wb", 0 if monitor else -1))
                 router = backhaul.router
                 if router and scenario.router.board:
@@ -118,51 +107,16 @@ def run_scenario(
                 bench = motes, outputs.collected, progress, network.learn_address
                 network.play(scenario, control, Factory(scenario, home, *bench))
         except MotekeyError as error:
-            failures.append(str(error))
+            broke_off = str(error)
         finally:
             outputs.write_consoles(histories)
         if backhaul.clock:
             outputs.write_readings(home, backhaul.clock.seconds_at)
-        traffic = medium.traffic if medium else []
-        air = dissect(traffic)
         virtual_seconds = network.now_us / 1e6 if network else 0
-        for history in sensors:
-            control.note_refusal(history)
-        nodes = summarise(sensors, home, air, scenario.battery_mah, scenario.interval_s)
-        if isinstance(medium, PhysicalMedium):
-            for planned, node in zip(scenario.nodes, nodes, strict=True):
-                node.radio.channel_busy = medium.channel_busy[node.name]
-                node.radio.margin_db = round(scenario.margin_db(planned), 1)
-        standings = silence.standings(scenario, sensors, air, virtual_seconds)
-        nodes = [replace(node, **vars(one)) for node, one in zip(nodes, standings, strict=True)]
-        results = []
-        if not failures:
-            evidence = map(control.evidence, sensors, map(asdict, nodes))
-            log = "" if host else outputs.gateway_log.read_text(errors="replace")
-            results = expectations.judge(scenario, evidence, traffic, log)
-            for history, node in zip(sensors, nodes, strict=True):
-                history.faults += control.shortcomings(history, node.cause)
+        ending = Ending(scenario, histories, medium, virtual_seconds, broke_off)
+        report = conclude(name, ending, home, control, None if host else outputs.gateway_log)
 
-    failures += [f"{one.node.name}: {fault}" for one in histories for fault in one.faults]
-    failures += expectations.failures(results)
-    warnings = wording.warnings(scenario, nodes) + wording.unmodelled(histories)
-    warnings += wording.stopped_measuring(scenario, sensors, virtual_seconds)
-    warnings += wording.failed_updates(scenario, nodes)
-    if not scenario.is_physical and (overload := channel.overload(traffic)):
-        warnings.append(overload)
-    report = Report(
-        name,
-        scenario.description,
-        scenario.seed,
-        virtual_seconds,
-        failures,
-        nodes,
-        results,
-        warnings,
-        medium="physical" if scenario.is_physical else "ideal",
-        channel_use=channel.use(traffic, virtual_seconds),
-        last_join=channel.last_join(sensors, air),
-    )
     outputs.report_json.write_text(report.to_json())
-    outputs.report_html.write_text(page.render(report, scenario, sensors, air), "utf-8", "replace")
+    html = page.render(report, scenario, sensors, ending.air)
+    outputs.report_html.write_text(html, "utf-8", "replace")
     return report
