@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 
 MOTEKEY = [sys.executable, "-m", "motekey"]
+APPS = Path(__file__).parent / "apps"
 
 
 @dataclass

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sim.runs import simulate
+from tests.sim.runs import APPS, simulate
 
 pytestmark = pytest.mark.renode
 
@@ -48,7 +48,7 @@ def run(tmp_path_factory):
         nodes += [sender, {"name": f"{name}.sink", "at": [x, 2 * hidden], "app": "acknowledges"}]
         walls += [{"from": [x, -1], "to": [x, 1], "loss_db": 100}] * hidden
     for node in nodes:
-        node |= {"board": "cc2538", "app": str(HERE / "apps" / node["app"])}
+        node |= {"board": "cc2538", "app": str(APPS / node["app"])}
     scenario = {"version": 2, "duration_s": 61, "shadowing_db": 0, "nodes": nodes, "walls": walls}
     return simulate(scenario, tmp_path_factory.mktemp("contention"))
 

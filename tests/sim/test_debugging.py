@@ -3,17 +3,14 @@
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
 
 from motekey_fw.boards import BOARDS
-from tests.sim.runs import MOTEKEY, Run, simulate
+from tests.sim.runs import APPS, MOTEKEY, Run, simulate
 
 pytestmark = pytest.mark.renode
-
-APPS = Path(__file__).parent / "apps"
 
 
 def test_a_crash_and_a_stall_name_their_cause_function_and_line(tmp_path):

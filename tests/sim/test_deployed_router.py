@@ -9,8 +9,8 @@ import pytest
 
 from motekey_common.errors import UsageError
 from motekey_fw.paths import ROOT
-from motekey_sim.scenario import reader
 from motekey_sim.site import released
+from tests.sim.plans import load
 from tests.sim.runs import simulate, tshark
 
 
@@ -63,9 +63,8 @@ def test_a_cc2538_is_the_radio_on_a_lossy_link_and_is_reset_in_mid_handshake(tmp
     ],
 )
 def test_what_cannot_be_run_is_refused(tmp_path, extra, complaint):
-    (path := tmp_path / "plan.yaml").write_text(f"version: 2\nduration_s: 9\n{extra}\n")
     with pytest.raises(UsageError, match=complaint):
-        reader.load(path)
+        load(tmp_path, f"version: 2\nduration_s: 9\n{extra}\n")
 
 
 def test_the_kept_sources_are_the_releases_own():

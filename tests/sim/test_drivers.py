@@ -1,16 +1,13 @@
 """The bare-metal drivers against the chips' awkward habits."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from motekey_fw.boards import BOARDS
-from tests.sim.runs import simulate
+from tests.sim.runs import APPS, simulate
 
 pytestmark = pytest.mark.renode
-
-APPS = Path(__file__).parent / "apps"
 
 
 def test_drivers_survive_a_full_fifo_the_shortest_sleep_and_the_rom(tmp_path):

@@ -6,7 +6,6 @@ import re
 import pytest
 import yaml
 
-from motekey.cli.main import run
 from motekey_sim.scenario import reader
 from tests.sim.runs import simulate
 
@@ -54,12 +53,11 @@ def test_from_template_to_readings_and_the_clone_alarm(tmp_path):
         ("clone_of: made, key: wrong", "reboot", "has its original's key"),
     ],
 )
-def test_mistakes_in_a_scenario(tmp_path, capsys, node, event, complaint):
+def test_mistakes_in_a_scenario(tmp_path, cli, node, event, complaint):
     plan = tmp_path / "plan.yaml"
     plan.write_text(
         "version: 2\nduration_s: 9\nnodes:\n- {name: made, board: cc2538, key: generated}\n"
         f"- {{name: a, board: nrf52840, {node}}}\n"
         f"events: [{{at_s: 1, node: a, do: {event}}}]\n"
     )
-    assert run(["sim", "check", str(plan)]) == 2
-    assert complaint in capsys.readouterr().err
+    assert complaint in cli.fails(2, "sim", "check", plan)

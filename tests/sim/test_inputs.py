@@ -1,14 +1,12 @@
 """Events that drive pins and sensors, a node's overlay, and registers that are not modelled."""
 
-from pathlib import Path
-
 import pytest
 
 from motekey_common.errors import UsageError
-from motekey_sim.scenario import reader
-from tests.sim.runs import simulate
+from tests.sim.plans import load
+from tests.sim.runs import APPS, simulate
 
-APP = str(Path(__file__).parent / "apps" / "senses")
+APP = str(APPS / "senses")
 DOORS = {"cc2538": "PC4", "nrf52840": "P0.11", "atmega1284p": "PD5", "msp430f2618": "P2.3"}
 
 
@@ -88,7 +86,6 @@ def test_each_register_that_is_not_modelled_is_named_once(run):
     ],
 )
 def test_a_mistake_in_a_new_field_gets_its_line_and_a_suggestion(tmp_path, line, message):
-    path = tmp_path / "plan.yaml"
-    path.write_text(f"version: 2\nduration_s: 5\nnodes: [{{name: a, board: nrf52840}}]\n{line}\n")
+    text = f"version: 2\nduration_s: 5\nnodes: [{{name: a, board: nrf52840}}]\n{line}\n"
     with pytest.raises(UsageError, match=f":4: .*{message}"):
-        reader.load(path)
+        load(tmp_path, text)

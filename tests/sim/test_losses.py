@@ -1,14 +1,11 @@
 """Real firmware loses readings in each way that it can, and the run accounts for every one."""
 
-from pathlib import Path
-
 import pytest
 
-from tests.sim.runs import simulate
+from tests.sim.runs import APPS, simulate
 
 pytestmark = pytest.mark.renode
 
-APPS = Path(__file__).parent / "apps"
 FATES = ("stored", "waiting", "dropped", "wiped", "rejected")
 DEAF = {"do": "drop", "direction": "received", "frames": "data"}
 # The sensor's queue holds nine readings. Each node takes one at 0, 5, 10 s and so on.

@@ -17,6 +17,7 @@ from motekey_common.errors import MotekeyError, UsageError
 from motekey_sim.air.layout import Layout
 from motekey_sim.mesh.namespace import private_network
 from motekey_sim.mesh.tunnel import start_tunslip
+from tests.sim.plans import GOOD, load
 from tests.sim.runs import simulate, tshark
 from tests.sim.test_router import (
     GATEWAY,
@@ -28,7 +29,6 @@ from tests.sim.test_router import (
     from_node,
     write_capture,
 )
-from tests.sim.test_scenario_file import GOOD, load
 
 RPL_OPTION = bytes.fromhex("630400000100")
 

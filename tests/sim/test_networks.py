@@ -36,7 +36,7 @@ def check_every_node_delivered(run, readings):
         assert f"established ms={node['handshake_ms']}" in run.console(node["name"])
 
 
-def check_capture(run, readings):
+def check_capture(run):
     """tshark reads all but the combined requests, and decrypts only with the run's keys."""
     capture, nodes = run.out / "air.pcap", run.report["nodes"]
     assert stat.S_IMODE((run.out / "oscore_contexts").stat().st_mode) == 0o600
@@ -75,7 +75,7 @@ def test_star(tmp_path):
     assert "\x1b" not in run.stdout and run.stdout.count("established ms=") == 3
     assert run.stdout.endswith("Passed: every node delivered its readings.\n")
     check_every_node_delivered(run, readings=4)
-    check_capture(run, readings=4)
+    check_capture(run)
     expected = {"report.json", "report.html", "air.pcap", "oscore_contexts"}
     assert {path.name for path in run.out.iterdir() if path.suffix != ".log"} == expected
 
@@ -92,7 +92,7 @@ def test_mixed(tmp_path):
     kinds = {(node["board"], node["method"]) for node in run.report["nodes"]}
     assert kinds == {(board, method) for board in set(BOARDS) - {"nrf52840dk"} for method in (0, 3)}
     check_every_node_delivered(run, readings=3)
-    check_capture(run, readings=3)
+    check_capture(run)
 
 
 def test_demo_on_a_terminal(tmp_path):

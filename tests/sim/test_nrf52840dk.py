@@ -1,15 +1,13 @@
 """The nRF52840 DK's radio driver, LEDs and buttons, and what its model will not let pass."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from tests.sim.runs import simulate, tshark
+from tests.sim.runs import APPS, simulate, tshark
 
 pytestmark = pytest.mark.renode
 
-APPS = Path(__file__).parent / "apps"
 # The frames of apps/dk_calls, by their numbers.
 BROADCAST, LONGEST, WITHOUT_REQUEST = 0, 1, 2
 DURING_A_HANDLER, WHILE_MASKED = 11, 13

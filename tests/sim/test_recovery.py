@@ -1,17 +1,15 @@
 """What the simulated hardware does to a node, and how each board's firmware comes through."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from motekey_fw.boards import BOARDS
 from motekey_fw.paths import NODE_FW
-from tests.sim.runs import simulate, tshark
+from tests.sim.runs import APPS, simulate, tshark
 
 pytestmark = pytest.mark.renode
 
-APPS = Path(__file__).parent / "apps"
 ALARM = str(NODE_FW / "apps" / "alarm")
 
 # An AVR's boot writes its EEPROM byte by byte, in three passes over a bank. Cutting all of those

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from motekey.router import fragments, iphc, ipv6, mac
 from motekey.router.border import EUI64, BorderRouter, Site
 from motekey_common.errors import MotekeyError
+from motekey_sim.air.capture import Capture
 from motekey_sim.site.uplink import LoopbackUplink
 from tests.sim.runs import tshark
 
@@ -57,11 +58,10 @@ def drain(router):
 
 
 def write_capture(path, frames):
-    raws = [frame.encode() for frame in frames]
-    path.write_bytes(
-        struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 0xFFFF, 195)
-        + b"".join(struct.pack("<IIII", 0, 0, len(raw), len(raw)) + raw for raw in raws)
-    )
+    with path.open("wb") as file:
+        capture = Capture(file)
+        for frame in frames:
+            capture.write(0, frame.encode())
     return path
 
 

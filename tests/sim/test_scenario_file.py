@@ -10,24 +10,10 @@ from motekey.cli.main import run
 from motekey_common.errors import UsageError
 from motekey_fw.paths import SIM_NETWORKS
 from motekey_sim.scenario import reader
+from tests.sim.plans import GOOD, load
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "scenario-v1.yaml"
 SCHEMA = (SIM_NETWORKS / "scenario.schema.json").read_text()
-GOOD = """\
-version: 1
-duration_s: 20
-nodes:
-  - name: one
-    board: cc2538
-events:
-  - {at_s: 5, node: one, do: reboot}
-"""
-
-
-def load(tmp_path, contents):
-    path = tmp_path / "plan.yaml"
-    path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
-    return reader.load(path)
 
 
 @pytest.mark.parametrize("name", reader.bundled_names())

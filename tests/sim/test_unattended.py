@@ -1,15 +1,14 @@
 """The log and the application's basics, on every board that has them."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from motekey_common.errors import UsageError
-from motekey_sim.scenario import reader
-from tests.sim.runs import simulate
+from tests.sim.plans import load
+from tests.sim.runs import APPS, simulate
 
-APP = str(Path(__file__).parent / "apps" / "uses_basics")
+APP = str(APPS / "uses_basics")
 PINS = {"cc2538": "PC4", "nrf52840": "P0.11", "atmega1284p": "PD5", "msp430f2618": "P2.3"}
 LOGGERS = ("cc2538", "nrf52840", "atmega1284p")
 REBOOT_S, LATENCY_S = 130, 0.05
@@ -75,7 +74,6 @@ def test_settings_outlast_an_upgrade_and_a_root_is_printed(run, board):
     ],
 )
 def test_what_cannot_be_built_is_refused_by_its_line(tmp_path, fields, message):
-    path = tmp_path / "plan.yaml"
-    path.write_text(f"version: 2\nduration_s: 5\nnodes: [{{name: a, {fields}}}]\n")
+    text = f"version: 2\nduration_s: 5\nnodes: [{{name: a, {fields}}}]\n"
     with pytest.raises(UsageError, match=f":3: .*{message}"):
-        reader.load(path)
+        load(tmp_path, text)

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from motekey.cli.main import run
 from tests.sim.runs import simulate
 
 
@@ -38,11 +37,10 @@ def test_an_update_a_rollback_and_three_refusals(tmp_path):
         ("board: cc2538, updatable: true", "do: reboot, flaw: altered", "only an update"),
     ],
 )
-def test_mistakes_in_a_scenario(tmp_path, capsys, node, event, complaint):
+def test_mistakes_in_a_scenario(tmp_path, cli, node, event, complaint):
     plan = tmp_path / "plan.yaml"
     plan.write_text(
         f"version: 2\nduration_s: 9\nnodes: [{{name: a, {node}}}]\n"
         f"events: [{{at_s: 1, node: a, {event}}}]\n"
     )
-    assert run(["sim", "check", str(plan)]) == 2
-    assert complaint in capsys.readouterr().err
+    assert complaint in cli.fails(2, "sim", "check", plan)

@@ -2,12 +2,11 @@
 
 import hashlib
 import re
-from pathlib import Path
 
 import pytest
 
 from motekey_fw.paths import NODE_FW
-from tests.sim.runs import simulate
+from tests.sim.runs import APPS, simulate
 
 pytestmark = pytest.mark.renode
 
@@ -20,7 +19,7 @@ PLAN = {
     "interval_s": 60,
     "loss": 0.2,
     "nodes": [
-        {"name": "large", "board": "nrf52840", "app": str(Path(__file__).parent / "apps/uploads")},
+        {"name": "large", "board": "nrf52840", "app": str(APPS / "uploads")},
         {"name": "small", "board": "atmega1284p", "app": EXAMPLE},
     ],
     "events": [{"at_s": RESTART_AT_S, "do": "restart-gateway", "for_s": 5}],
