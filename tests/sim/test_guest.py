@@ -185,7 +185,8 @@ def test_only_the_command_line_names_the_site(site, tmp_path, cli, monkeypatch):
     monkeypatch.setenv("MOTEKEY_HOME", str(site.home.path))
     assert "--home DIR" in cli.fails(2, "sim", "run", plan(tmp_path), *site.options[2:])
     assert "--gateway HOST:PORT" in cli.fails(2, "sim", "run", plan(tmp_path, gateway="running"))
-    assert "line" in cli.fails(2, "sim", "run", plan(tmp_path, gateway=site.options[3]))
+    addressed = plan(tmp_path, gateway=site.options[3])
+    assert "gateway: should be 'own' or 'running'" in cli.fails(2, "sim", "run", addressed)
     assert contents(site) == before
 
 
