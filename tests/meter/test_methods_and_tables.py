@@ -63,14 +63,15 @@ def test_the_trace_of_a_handshake_shows_a_verification():
 
 
 @BUILDS
-@pytest.mark.parametrize("pinned", ["small", "default", "large"])
-def test_every_build_uses_a_pinned_table_of_every_size(method, tables, pinned):
+def test_every_build_uses_a_pinned_table_of_every_size(method, tables):
     subject = Subject("cortex-m4", "p256", method=method, tables=tables)
 
     def cycles(table_for):
         return sum(call.cycles for call in calls_of(subject, table_for)[1:])
 
-    assert cycles(replace(subject, tables=pinned).table_for) < 0.9 * cycles(lambda _: b"")
+    unpinned = cycles(lambda _: b"")
+    for size in ("small", "default", "large"):
+        assert cycles(replace(subject, tables=size).table_for) < 0.9 * unpinned, size
 
 
 def test_bench_measures_the_method_and_the_tables_that_it_is_given():

@@ -79,12 +79,6 @@ def test_star(tmp_path):
     expected = {"report.json", "report.html", "air.pcap", "oscore_contexts"}
     assert {path.name for path in run.out.iterdir() if path.suffix != ".log"} == expected
 
-    # The seed decides each node's jitter and sequence numbers.
-    fields = ("icmpv6", "frame.time_epoch", "wpan.src64", "wpan.seq_no")
-    discovery = tshark(run.out / "air.pcap", *fields)
-    simulate("star", tmp_path, "--seed", "7").assert_passed()
-    assert tshark(run.out / "air.pcap", *fields) == discovery != []
-
 
 def test_mixed(tmp_path):
     run = simulate("mixed", tmp_path)

@@ -24,10 +24,15 @@ CROWD = {
 }
 
 
-def frames(run):
+def captured(run):
+    return tshark(
+        run.out / "air.pcap", "wpan", "frame.time_epoch", "frame.len", "wpan.seq_no", "wpan.src64"
+    )
+
+
+def frames(rows):
     """Each frame's start and end in microseconds, its sequence number, and whether it is an ACK."""
-    rows = tshark(run.out / "air.pcap", "wpan", "frame.time_epoch", "frame.len", "wpan.seq_no")
-    starts = [(round(float(at) * 1e6), int(length), int(number)) for at, length, number in rows]
+    starts = [(round(float(at) * 1e6), int(length), int(number)) for at, length, number, _ in rows]
     return [(at, at + 32 * (6 + length), number, length == 5) for at, length, number in starts]
 
 
@@ -36,18 +41,23 @@ def crowd(tmp_path_factory):
     return simulate(CROWD, tmp_path_factory.mktemp("crowd"))
 
 
-def test_a_crowd_collides_backs_off_and_joins(crowd):
+@pytest.fixture(scope="module")
+def rows(crowd):
+    return captured(crowd)
+
+
+def test_a_crowd_collides_backs_off_and_joins(crowd, rows):
     crowd.assert_passed()
     radios = [node["radio"] for node in crowd.report["nodes"]]
     assert sum(radio["collisions"] for radio in radios) > 0
     assert sum(radio["channel_busy"] for radio in radios) > 0
     assert crowd.report["medium"] == "physical" and "joined last" in crowd.report["last_join"]
-    airtime_s = sum(end - start for start, end, _, _ in frames(crowd)) / 1e6
+    airtime_s = sum(end - start for start, end, _, _ in frames(rows)) / 1e6
     assert sum(crowd.report["channel_use"]) * 25 / 200 == pytest.approx(airtime_s, rel=0.01)
 
 
-def test_an_ack_follows_a_turnaround_after_its_frame_and_accepted_frames_never_overlap(crowd):
-    on_air = frames(crowd)
+def test_an_ack_follows_a_turnaround_after_its_frame_and_accepted_frames_never_overlap(crowd, rows):
+    on_air = frames(rows)
     assert on_air == sorted(on_air, key=lambda frame: frame[0])
     acks = {(start, number) for start, _, number, is_ack in on_air if is_ack}
     assert acks <= {(end + 192, number) for _, end, number, is_ack in on_air if not is_ack}
@@ -60,16 +70,16 @@ def test_an_ack_follows_a_turnaround_after_its_frame_and_accepted_frames_never_o
     assert all(one[1] < other[0] for one, other in pairwise(accepted))
 
 
-def test_a_seed_repeats_every_frame_and_loss_and_another_does_not(crowd, tmp_path):
-    again = simulate(CROWD, tmp_path)
-    assert frames(again) == frames(crowd)
+def test_a_seed_repeats_every_frame_and_loss_and_another_does_not(crowd, rows, tmp_path):
+    other = simulate(CROWD | {"duration_s": 2}, tmp_path, "--seed", "2")
+    assert frames(captured(other))[:40] != frames(rows)[:40]
+
+    again = simulate(CROWD, tmp_path)  # over the other's files
+    again.assert_passed()
+    assert captured(again) == rows
     assert [n["radio"] for n in again.report["nodes"]] == [
         n["radio"] for n in crowd.report["nodes"]
     ]
-    assert (
-        frames(simulate(CROWD | {"duration_s": 2}, tmp_path, "--seed", "2"))[:40]
-        != frames(crowd)[:40]
-    )
 
 
 @pytest.fixture(scope="module")
