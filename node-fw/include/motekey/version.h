@@ -9,9 +9,9 @@ extern "C" {
 #endif
 
 #define MOTEKEY_VERSION_MAJOR 0
-#define MOTEKEY_VERSION_MINOR 1
+#define MOTEKEY_VERSION_MINOR 2
 #define MOTEKEY_VERSION_PATCH 0
-#define MOTEKEY_VERSION_STRING "0.1.0"
+#define MOTEKEY_VERSION_STRING "0.2.0"
 
 /* For comparing, in #if too: 1.2.3 is 10203. */
 #define MOTEKEY_VERSION                                                                            \
