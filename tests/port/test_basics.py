@@ -1,7 +1,7 @@
 """Waking, stored settings and formatted printing, on the host."""
 
 import ctypes
-import zlib
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given
@@ -55,9 +55,8 @@ def test_a_power_cut_at_any_byte_leaves_the_old_settings_or_the_new():
 
 
 def test_settings_of_format_1_load():
-    record = bytes([1, 7, 3, 0]) + b"abc".ljust(64, b"\0")
-    record += zlib.crc32(record).to_bytes(4)
-    assert run(("pages", b"\xff" * 80 + record), "load 64").of("loaded") == [b"abc"]
+    pages = Path(__file__).with_name("settings-format-1.bin").read_bytes()
+    assert run(("pages", pages), "load 64").of("loaded") == [b"abc"]
 
 
 @pytest.fixture(scope="module")

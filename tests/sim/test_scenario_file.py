@@ -13,6 +13,7 @@ from motekey_sim.scenario import reader
 from tests.sim.plans import GOOD, load
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "scenario-v1.yaml"
+VERSION_2 = VERSION_1.with_name("scenario-v2.yaml")
 SCHEMA = (SIM_NETWORKS / "scenario.schema.json").read_text()
 
 
@@ -207,6 +208,40 @@ def test_reads_version_1_and_expands_its_groups():
     assert (len(places), scenario.loss, scenario.duration_s) == (10, 0.1, 120.5)
 
 
+def test_reads_version_2():
+    scenario = reader.load(VERSION_2)
+    freezer, old, made, copy, fitted = scenario.nodes
+    assert (freezer.method, freezer.log, freezer.updatable, freezer.interval_s) == (
+        1,
+        True,
+        True,
+        30,
+    )
+    assert (freezer.defines, freezer.overlay.name) == (
+        ["WITH_SUPPLY", "BATCH_S=60"],
+        VERSION_2.name,
+    )
+    assert (old.release, made.key, copy.clone_of, fitted.sha) == (
+        "7bc7808",
+        "generated",
+        "made",
+        True,
+    )
+    pin, sensor, update, *_ = scenario.events
+    assert (pin.pin, pin.level, sensor.name, sensor.value) == ("P0.11", 0, "temperature", -18.5)
+    assert (update.version, update.flaw, scenario.expect[0].update) == (
+        "1.2.0",
+        "altered",
+        "installed",
+    )
+    assert (scenario.router.board, scenario.gateway_latency_us) == ("nrf52840dk", 120_000)
+    assert (scenario.is_physical, scenario.shadowing_db, scenario.walls[0].loss_db) == (
+        True,
+        2.5,
+        6,
+    )
+
+
 def test_the_committed_schema_is_current(capsys):
     assert run(["sim", "schema"]) == 0
     remedy = "run: motekey sim schema > sim-networks/scenario.schema.json"
@@ -215,7 +250,7 @@ def test_the_committed_schema_is_current(capsys):
 
 
 @pytest.mark.parametrize(
-    "path", [VERSION_1, *reader.BUNDLED.glob("*.yaml")], ids=lambda path: path.stem
+    "path", [VERSION_1, VERSION_2, *reader.BUNDLED.glob("*.yaml")], ids=lambda path: path.stem
 )
 def test_the_schema_accepts_valid_scenarios(path):
     Draft202012Validator(json.loads(SCHEMA)).validate(yaml.safe_load(path.read_bytes()))

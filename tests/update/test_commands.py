@@ -1,5 +1,6 @@
 """Building, signing and pushing as an operator does, and both ways against imgtool."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 from intelhex import IntelHex
 
 from motekey.cli.main import run
-from motekey_fw import update_image
+from motekey_fw import updatable, update_image
 from motekey_fw.boards import BOARDS
 from tests.gateway.shell import add_node
 from tests.update import chip as chips
@@ -104,6 +105,22 @@ def test_flash_as_the_first_loader_left_it_is_still_understood(program):
         chip.load(start, flash.gets(start, end - start))
     assert chip.boot() == chip.boot() == (image("1.1.0").digest, State.ON_TRIAL)
     assert chip.boot() == (chips.FACTORY.digest, State.ROLLED_BACK)
+
+
+def test_a_stored_image_is_installed(program):
+    stored = update_image.parse((STORED / "image-1.bin").read_bytes())
+    assert (str(stored.version), len(stored.code)) == ("1.1.0", 300)
+    chip = Chip(program, BOARD).install()
+    assert chip.boot().state == State.NONE
+    chip.update_to(stored)
+
+
+def test_a_stored_build_folder_is_signed(tmp_path):
+    """Signing reads only the policy and the active slot, which this flash holds as a build does."""
+    shutil.copy(STORED / "on-trial-1.hex", tmp_path / "firmware.hex")
+    build, signer = updatable.read_build(tmp_path), updatable.signer_of(chips.KEY)
+    signed = updatable.sign(build, update_image.Version.parse("1.1.0"), signer)
+    assert signed == (STORED / "image-1.bin").read_bytes()
 
 
 def test_a_key_may_have_a_passphrase(built, cli, monkeypatch):
