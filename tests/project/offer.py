@@ -1,6 +1,6 @@
 """Lists what this tree offers to programs. To record a release:
 
-python -m tests.project.offer > tests/project/released/COMMIT/offer.json
+python -m tests.project.offer > tests/project/released/RELEASE/offer.json
 """
 
 import ast

@@ -1,7 +1,7 @@
 """A program written against a release must work with every later one.
 
 Each folder of `released` holds what one release offered, and its C examples. Add folders; change
-none.
+none. An example is built for the boards in its file `boards`, or else for all.
 """
 
 import json
@@ -13,20 +13,26 @@ from pathlib import Path
 
 import pytest
 
-from motekey_fw.boards import BOARDS
-from motekey_fw.firmware import build_firmware
+from motekey_fw.boards import BOARDS, NATIVE
+from motekey_fw.firmware import build_firmware, build_program
 from tests.project import offer
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())
 # Libraries now read these formats; what called the helpers, `importing.run`, is as it was.
-REPLACED_READERS = tuple(
-    f"motekey.importing.{name}" for name in ("delimited", "json_list", "text", "workbook")
-)
+REPLACED_READERS = {
+    ("7bc7808", f"motekey.importing.{name}")
+    for name in ("delimited", "json_list", "text", "workbook")
+}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
-def offered(request):
-    return json.loads((request.param / "offer.json").read_text())
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def offered(release):
+    return json.loads((release / "offer.json").read_text())
 
 
 def takes_old_calls(old, new):
@@ -53,10 +59,12 @@ def test_the_comparison_of_parameters(new, holds):
     assert takes_old_calls("a b=", new) == holds
 
 
-def test_every_function_and_class_imports_from_its_old_path_and_takes_its_old_calls(offered):
+def test_every_function_and_class_imports_from_its_old_path_and_takes_its_old_calls(
+    release, offered
+):
     broken = []
     for module, names in offered["python"].items():
-        if module in REPLACED_READERS:
+        if (release.name, module) in REPLACED_READERS:
             continue
         imported = import_module(module)
         for name, old in names.items():
@@ -96,11 +104,18 @@ def test_nothing_is_gone_or_newly_required(offered, kind):
         assert sum("ARGUMENT" in word for word in new) >= sum("ARGUMENT" in word for word in old)
 
 
-@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
-@pytest.mark.parametrize(
-    "example",
-    [folder for release in RELEASES for folder in sorted((release / "c").iterdir())],
-    ids=lambda folder: f"{folder.parents[1].name}-{folder.name}",
-)
+def builds():
+    for example in (folder for release in RELEASES for folder in sorted((release / "c").iterdir())):
+        listed = example / "boards"
+        for board in listed.read_text().split() if listed.exists() else BOARDS:
+            yield pytest.param(
+                example, board, id=f"{example.parents[1].name}-{example.name}-{board}"
+            )
+
+
+@pytest.mark.parametrize(("example", "board"), list(builds()))
 def test_c_examples_build_unchanged_and_without_a_warning(example, board, tmp_path):
-    assert build_firmware(board, app=example, out=tmp_path).warnings == ""
+    if board == NATIVE.name:
+        assert build_program(app=example, out=tmp_path).warnings == ""
+    else:
+        assert build_firmware(BOARDS[board], app=example, out=tmp_path).warnings == ""
