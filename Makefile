@@ -3,6 +3,8 @@
 PYTHON ?= /usr/bin/python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+# One worker more than there are cores, because many tests wait for a server or for real time.
+PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-reorder
 
 RUN_PACKAGES := ca-certificates python3-venv python3-dev gcc libc6-dev cmake ninja-build pkg-config \
 	libssl-dev libcoap3-dev gcc-arm-none-eabi libnewlib-arm-none-eabi gcc-avr avr-libc \
@@ -34,10 +36,10 @@ demo: install
 	$(BIN)/motekey demo
 
 test: lint
-	$(BIN)/pytest -n auto --dist loadfile
+	$(PYTEST)
 
 test-quick: lint-python
-	$(BIN)/pytest -n auto --dist loadfile $$(cat tests/quick.txt)
+	$(PYTEST) $$(cat tests/quick.txt)
 
 fuzz: install test-packages
 	$(BIN)/python -m tests.fuzz

@@ -1,4 +1,5 @@
 import signal
+from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
@@ -19,3 +20,11 @@ settings.load_profile("motekey")
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and so would the commands that tests send it to."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Simulations go first and the quick files last, so that no long file ends the run alone."""
+    simulating = {item.path for item in items if item.get_closest_marker("renode")}
+    listed = Path(__file__).with_name("quick.txt").read_text().split()
+    quick = {config.rootpath / name for name in listed}
+    items.sort(key=lambda item: (item.path not in simulating, item.path in quick))

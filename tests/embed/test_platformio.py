@@ -1,6 +1,7 @@
 """PlatformIO packs the library, installs the package and builds it, with no network."""
 
 import json
+import os
 import sys
 import tarfile
 import tomllib
@@ -50,7 +51,8 @@ def pio(tmp_path_factory):
         "PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no",
         "PLATFORMIO_SETTING_CHECK_PLATFORMIO_INTERVAL": "1000000",
     }
-    offline = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "platformio"]
+    as_root = ["--map-root-user"] if os.geteuid() else []  # which a chroot would refuse
+    offline = ["unshare", *as_root, "--net", sys.executable, "-m", "platformio"]
     return lambda folder, *arguments: attempt(folder, *offline, *arguments, **settings)
 
 
