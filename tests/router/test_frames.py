@@ -16,8 +16,8 @@ from motekey.router.bridge import Bridge
 from motekey.router.tables import SENDERS_MAX
 from motekey.service.log import EventLog
 from tests.router.desk import SITE, Node
+from tests.router.test_border import drain, write_capture
 from tests.sim.runs import tshark
-from tests.sim.test_router import drain, write_capture
 
 ROUTER = IPv6Address("fe80::1").packed
 SECOND = 1_000_000

@@ -17,9 +17,7 @@ from motekey_common.errors import MotekeyError, UsageError
 from motekey_sim.air.layout import Layout
 from motekey_sim.mesh.namespace import private_network
 from motekey_sim.mesh.tunnel import start_tunslip
-from tests.sim.plans import GOOD, load
-from tests.sim.runs import simulate, tshark
-from tests.sim.test_router import (
+from tests.router.test_border import (
     GATEWAY,
     NODE_ADDRESS,
     SITE,
@@ -29,6 +27,8 @@ from tests.sim.test_router import (
     from_node,
     write_capture,
 )
+from tests.sim.plans import GOOD, load
+from tests.sim.runs import simulate, tshark
 
 RPL_OPTION = bytes.fromhex("630400000100")
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from motekey.router import iphc, ipv6, mac
 from motekey.router.border import EUI64
-from tests.sim.test_router import (
+from tests.router.test_border import (
     NODE,
     NODE_ADDRESS,
     SITE,
