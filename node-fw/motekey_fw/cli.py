@@ -13,7 +13,7 @@ from motekey_common.errors import UsageError
 from motekey_common.findings import Finding, fetched, installed
 from motekey_fw.boards import BOARDS, NATIVE, board_named
 from motekey_fw.extras import Extras
-from motekey_fw.ise import MODES, with_sha
+from motekey_fw.ise import modes_help, with_sha
 
 app = typer.Typer(help="Build node firmware.", no_args_is_help=True)
 
@@ -53,10 +53,7 @@ def build(
     method: Annotated[
         int | None, typer.Option(help="Keep only EDHOC method 0, 1 or 3. The default has all.")
     ] = None,
-    ise: Annotated[
-        str | None,
-        typer.Option(metavar="MODE", help=f"Compute on a hardware unit: {', '.join(MODES)}."),
-    ] = None,
+    ise: Annotated[str | None, typer.Option(metavar="MODE", help=modes_help())] = None,
     application: Annotated[
         Path | None,
         typer.Option("--app", metavar="DIR", help="Your own application, in place of the sensor."),

@@ -145,3 +145,11 @@ def driver_flags(mode: str, curve: str, target: str) -> list[str]:
     """For every file of the library, before its own include path."""
     unit_for(mode, curve, target)  # refuses what does not go together
     return [flag for part in _parts(mode, curve) for flag in description.flags(part)]
+
+
+def modes_help() -> str:
+    prime = [mode for mode in MODES if PRIME_CURVE in curves_of(mode)]
+    return (
+        f"A hardware unit: {', '.join(MODES)}. Each takes the binary curves, "
+        f"and {' and '.join(prime)} take {PRIME_CURVE} too."
+    )

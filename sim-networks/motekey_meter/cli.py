@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from motekey_common.errors import UsageError
-from motekey_fw.ise import MODES, PRIME_CURVE, curves_of, with_sha
+from motekey_fw.ise import modes_help, with_sha
 from motekey_fw.suites import CURVES
 from motekey_fw.targets import TARGETS
 from motekey_meter.errors import MeterError
@@ -15,15 +15,9 @@ from motekey_meter.errors import MeterError
 _MISMATCHES_SHOWN = 20
 _TARGET_HELP = f"The CPU: {', '.join(TARGETS)}."
 
-_PRIME_MODES = [mode for mode in MODES if PRIME_CURVE in curves_of(mode)]
-_ISE_HELP = (
-    f"A hardware unit: {', '.join(MODES)}. Each takes the binary curves, "
-    f"and {' and '.join(_PRIME_MODES)} take {PRIME_CURVE} too."
-)
-
 TargetOption = Annotated[str, typer.Option(help=_TARGET_HELP)]
 BuildOption = Annotated[str, typer.Option(help="fast or small.")]
-IseOption = Annotated[str | None, typer.Option(metavar="MODE", help=_ISE_HELP)]
+IseOption = Annotated[str | None, typer.Option(metavar="MODE", help=modes_help())]
 ShaOption = Annotated[bool, typer.Option("--sha", help="Add the SHA-256 core to that unit.")]
 
 
