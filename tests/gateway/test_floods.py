@@ -1,14 +1,17 @@
 """What unauthenticated senders can cost the gateway, and its log."""
 
+from unittest.mock import Mock, patch
+
 import pytest
 from aiocoap import BAD_REQUEST, CHANGED, SERVICE_UNAVAILABLE, UNAUTHORIZED
 
-from motekey.fleet import credentials, devices
+from motekey.fleet import credentials, devices, refusals
 from motekey.fleet.suites import P256
 from motekey.service import log as event_log
 from motekey.service import resources
 from motekey.service.admission import Limits
 from motekey.service.coap import CONTENT, Reply
+from motekey.store.database import StoreError
 from motekey_common.reference.encoding import sequence
 from tests.gateway.initiator import EDHOC_PATH, Initiator, datagram, decoded, uplink
 
@@ -130,3 +133,15 @@ def test_the_log_holds_no_secret(site, log):
     for secret in (client.secret, client.salt, client.prk_exporter):
         assert secret.hex() not in log.text
         assert repr(secret)[2:-1] not in log.text
+
+
+def test_refusals_do_not_pile_up_while_the_store_is_down(site, monkeypatch):
+    monkeypatch.setattr(refusals, "record", record := Mock())
+    junk = [datagram(b"", EDHOC_PATH, content_format=100 + n) for n in range(50)]
+    with patch.object(site.store, "read", side_effect=StoreError("down")):
+        for _ in range(200):
+            site.now += event_log.PERIOD_S
+            site.send_all(junk)
+    site.send_all([])
+    [(_, waited)] = (call.args for call in record.call_args_list)
+    assert refusals.KEPT <= len(waited) <= 5000

@@ -1,6 +1,7 @@
 """Work on the store that no response waits for, at a rate that no sender controls."""
 
 import math
+from collections import deque
 from collections.abc import Mapping
 
 from motekey import times
@@ -12,6 +13,8 @@ from motekey.store.database import Store
 _WRITE_PERIOD_S = 1.0
 _LOOK_PERIOD_S = 2.0
 _SWEEP_PERIOD_S = 300.0
+# The log lets far fewer through between two writes, so only an outage of the store loses any.
+_UNRECORDED_MAX = 5000
 # Batches may fail where a trial write passes, as over one damaged table. Once they have, only
 # stored readings make the store healthy again, or this long without another failure.
 _DISTRUST_S = 300.0
@@ -28,7 +31,7 @@ _REFUSALS = {
 class Housekeeper:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._unrecorded: list[tuple[str, Mapping[str, Field]]] = []
+        self._unrecorded: deque[tuple[str, Mapping[str, Field]]] = deque(maxlen=_UNRECORDED_MAX)
         self._written_at = self._swept_at = self._looked_at = self._misled_at = -math.inf
         self._failing = self._batch_failed = self._trial_passed = False
 
@@ -62,7 +65,8 @@ class Housekeeper:
         if not (probe or self._unrecorded) or abs(now - self._written_at) < _WRITE_PERIOD_S:
             return False
         self._written_at = now
-        events, self._unrecorded = self._unrecorded, []
+        events = list(self._unrecorded)
+        self._unrecorded.clear()
         if events:
             refusals.record(self._store, [_refusal(*event, now) for event in events])
         if not probe or abs(now - self._misled_at) < _DISTRUST_S:
