@@ -169,6 +169,7 @@ def test_bad_requests_name_their_cause(served):
         (422, "method", "devices", new | {"method": 4}),
         (404, "no device", "revoke", {"device": "nobody"}),
         (422, "bad device name", "rekey", {"device": "\0"}),
+        (422, "bad device name", "dismiss-losses", {"device": ""}),
         (422, "at most 64", "commands", {"device": "new", "payload_hex": "00" * 65}),
         (413, "at most", "revoke", {"device": "x" * 20_000}),
         (422, "or its bytes", "commands", {"device": "new"}),

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from motekey.admin import access, models
-from motekey.admin.routes.common import Id, Limit, Text, known_if_given, next_after
+from motekey.admin.routes.common import Id, Limit, Text, known, next_after
 from motekey.admin.status import Status
 from motekey.fleet import attention, audit, refusals, rotation
 from motekey.store.database import Store
@@ -33,7 +33,7 @@ def add(routes: APIRouter, store: Store, status: Status) -> None:
     @routes.post("/dismiss-losses")
     def dismiss_losses(given: models.Dismissal) -> models.Affected:
         """Takes dropped readings out of /attention, until more are dropped. Counts them."""
-        name = known_if_given(store, given.device)
+        name = None if given.device is None else known(store, given.device)
         return models.Affected(count=attention.dismiss_losses(store, name))
 
     @routes.get("/refusals")
