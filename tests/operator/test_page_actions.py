@@ -2,6 +2,7 @@
 
 import csv
 import time
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,8 @@ def test_enrol_edit_and_tag(site, page):
     assert new.tags == ("a, b", "roof")
 
     page.click("Edit")
+    page.fill(interval="")  # which the gateway would leave as it is
+    assert page.find("[name=interval]").get_property("validationMessage")
     page.fill(name="gas/1", interval=60, tags="roof\ngas")
     page.click("Expects")
     page.confirm("Updated gas/1.")
@@ -213,6 +216,16 @@ def test_readings_and_uploads_are_downloaded(site, page, tmp_path):
     assert [(row["device"], row["values"]) for row in rows] == [
         ("'=1+\u00fc;'@x", f'{{"\\u003b=cmd": {age}}}') for age in ages[1:]
     ]
+    file.unlink()
+    moment = datetime.fromisoformat(rows[0]["measured_at"])
+    since, until = ((moment + timedelta(seconds=s)).isoformat() for s in (-0.001, 0.001))
+    page.go(device=name, since=since, until=until)
+    page.shows(": 1 reading.", "#extent")
+    page.click("Download", "main")
+    page.confirm("Downloaded.")
+    [file] = page.until(lambda: list(folder.glob("readings-*.csv")))
+    assert list(csv.DictReader(file.read_text("utf-8-sig").splitlines())) == rows[:1]
+
     page.click("Downloads")
     page.click("Save")
     page.until(lambda: list(folder.glob("dump.hta.bin")))

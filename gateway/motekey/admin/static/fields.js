@@ -8,6 +8,7 @@ const METHODS = [
   [1, "1: only the device signs"],
   [2, "2: only the gateway signs"],
 ];
+const MINUTE_MS = 60000;
 const PLAIN = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
 
 const labelled = (label, control, hint) =>
@@ -45,11 +46,12 @@ export const more = (...fields) =>
 export const method = (chosen = 0, hint = "") =>
   select("EDHOC method", "method", METHODS, chosen, hint);
 
+// One that is known can be changed, but not forgotten.
 export const interval = (value, hint = "It counts as silent after three of these.") =>
   input(
     "Seconds between reports",
     "interval",
-    { type: "number", min: 1, max: 604800, value },
+    { type: "number", min: 1, max: 604800, value, required: value != null },
     hint,
   );
 
@@ -64,9 +66,9 @@ export const tags = (present = []) =>
 export const tagsIn = (fields) =>
   fields.tags.value.split("\n").map((tag) => tag.trim()).filter(Boolean);
 
-export function time(label, name, milliseconds, attributes = {}) {
+function time(label, name, milliseconds, attributes) {
   const local = milliseconds &&
-    new Date(milliseconds - 60000 * new Date(milliseconds).getTimezoneOffset());
+    new Date(milliseconds - MINUTE_MS * new Date(milliseconds).getTimezoneOffset());
   const value = local ? local.toISOString().slice(0, 16) : "";
   return input(label, name, {
     type: "datetime-local",
@@ -75,6 +77,13 @@ export function time(label, name, milliseconds, attributes = {}) {
     ...attributes,
   });
 }
+
+// The fields hold whole minutes, so the end is rounded up to leave nothing of the period out.
+export const period = ({ since, until }, attributes = {}) =>
+  pair(
+    time("From", "since", since, attributes),
+    time("Until", "until", until && Math.ceil(until / MINUTE_MS) * MINUTE_MS, attributes),
+  );
 
 export const timeIn = (field) => field.value && new Date(field.value).toISOString();
 

@@ -34,7 +34,7 @@ export const downloadReadings = ({ device = "", since, until }) =>
     confirm: "Download CSV",
     body: [
       field.input("Device", "device", { value: device, placeholder: "Every device" }),
-      field.pair(field.time("From", "since", since), field.time("Until", "until", until)),
+      field.period({ since, until }),
       note(`${field.zone()} An empty time leaves that end open. The file's times are in UTC.`),
     ],
     async submit(fields) {

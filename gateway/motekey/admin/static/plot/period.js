@@ -8,10 +8,9 @@ import { go, nearby } from "../place.js";
 import { button, choices, note } from "../widgets.js";
 
 const HOUR = 3600e3, DAY = 24 * HOUR;
-const PRESETS = new Map([["hour", HOUR], ["day", DAY], ["week", 7 * DAY], ["month", 30 * DAY], [
-  "year",
-  365 * DAY,
-]]);
+const PRESETS = new Map(
+  Object.entries({ hour: HOUR, day: DAY, week: 7 * DAY, month: 30 * DAY, year: 365 * DAY }),
+);
 const SHORTEST_MS = 10000;
 
 const preset = (name) => ({ preset: name, since: now() - PRESETS.get(name), until: now() });
@@ -42,10 +41,7 @@ const choose = (period) =>
     title: "Choose a period",
     confirm: "Show",
     body: [
-      field.pair(
-        field.time("From", "since", period.since, { required: true }),
-        field.time("Until", "until", period.until, { required: true }),
-      ),
+      field.period(period, { required: true }),
       note(`${field.zone()} You can also drag across a plot.`),
     ],
     submit(fields) {
