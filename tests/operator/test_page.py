@@ -251,3 +251,17 @@ def test_a_frozen_gateway_is_not_shown_as_serving(running, page):
         for process in frozen:
             os.kill(process, signal.SIGCONT)
     page.lists("#problem, #health", ["serving", ""])
+
+
+def test_long_lists_are_turned_page_by_page(site, page):
+    at = datetime.now(UTC)
+    strangers = [refusals.Refusal(at, "refused", None, bytes([n]), "why", "") for n in range(30)]
+    refusals.record(site.store, strangers)
+    for view in ("refusals", "audit"):
+        page.go(view=view)
+        page.find(f"#menu [aria-current][href$={view}]")
+        page.until(lambda: len(page.texts("tbody tr")) == 25)
+        first = attribute(page, "tbody tr", "data-key")
+        page.click("Next")
+        page.shows("Page 2")
+        page.until(lambda first=first: attribute(page, "tbody tr", "data-key") != first)

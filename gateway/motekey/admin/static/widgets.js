@@ -106,6 +106,18 @@ export function pager(next) {
   );
 }
 
+// The rows to show and their pager, from a list that was fetched whole.
+export function pageByPosition(items) {
+  const start = Number(pageStart()) || 0, end = start + PAGE_ROWS;
+  return [items.slice(start, end), pager(items.length > end ? end : null)];
+}
+
+// The same from the items that follow the id `pageStart()`. One too many shows that more follow.
+export function pageById(items) {
+  const shown = items.slice(0, PAGE_ROWS);
+  return [shown, pager(items.length > PAGE_ROWS ? shown.at(-1).id : null)];
+}
+
 // Links that set one parameter of the address. `options` are [value, ...label].
 export const choices = (name, options, chosen, kind = "choices", alsoReset = {}) =>
   element(

@@ -4,10 +4,11 @@ import * as field from "../fields.js";
 import { address, go } from "../place.js";
 import { code, note } from "../widgets.js";
 
-const KINDS = [["public_key", "Public key"], ["credential", "Credential (CCS)"], [
-  "certificate",
-  "X.509 certificate",
-]];
+const KINDS = [
+  ["public_key", "Public key"],
+  ["credential", "Credential (CCS)"],
+  ["certificate", "X.509 certificate"],
+];
 
 async function submit(fields) {
   const device = await send("devices", {

@@ -2,7 +2,7 @@ import { get } from "../api.js";
 import { element } from "../dom.js";
 import { moment } from "../format.js";
 import { searchBox } from "../search.js";
-import { heading, link, PAGE_ROWS, pager, pageStart, panel, table } from "../widgets.js";
+import { heading, link, PAGE_ROWS, pageById, pageStart, panel, table } from "../widgets.js";
 
 export const title = "Audit log";
 
@@ -12,7 +12,7 @@ export const loadEntries = async (subject) =>
 export const load = (place) => loadEntries(place.get("subject")?.normalize().trim());
 
 export function auditTable(entries) {
-  const shown = entries.slice(0, PAGE_ROWS);
+  const [shown, pager] = pageById(entries);
   const columns = {
     When: (one) => moment(one.at),
     Who: (one) => one.actor,
@@ -21,10 +21,7 @@ export function auditTable(entries) {
       subject && link({ view: "audit", subject }, element("bdi", {}, subject)),
     Detail: (one) => element("span", { class: "note" }, one.detail),
   };
-  return [
-    table(shown, (one) => one.id, columns, "There are no entries."),
-    pager(entries.length > shown.length ? shown.at(-1).id : null),
-  ];
+  return [table(shown, (one) => one.id, columns, "There are no entries."), pager];
 }
 
 export const draw = (entries) => [

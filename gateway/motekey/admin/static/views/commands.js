@@ -4,13 +4,13 @@ import { cancelCommands } from "../actions/command.js";
 import { get } from "../api.js";
 import { element } from "../dom.js";
 import { ago, asText } from "../format.js";
-import { action, code, PAGE_ROWS, pager, pageStart, panel, state, table } from "../widgets.js";
+import { action, code, pageById, pageStart, panel, state, table } from "../widgets.js";
 
 export const load = (device) => get("commands", { device });
 
 export function draw(commands, device) {
   const older = commands.filter((one) => one.id < (pageStart() ?? Infinity)).reverse();
-  const shown = older.slice(0, PAGE_ROWS);
+  const [shown, pager] = pageById(older);
   const columns = {
     Text: (one) => asText(one.payload_hex) && element("bdi", {}, asText(one.payload_hex)),
     State: (one) => state(one.state),
@@ -24,6 +24,6 @@ export function draw(commands, device) {
     "Commands",
     waiting && action("operator", "Cancel those that wait", () => cancelCommands(device.name)),
     table(shown, (one) => one.id, columns, "It has had no commands."),
-    pager(older.length > PAGE_ROWS ? shown.at(-1).id : null),
+    pager,
   );
 }

@@ -12,7 +12,7 @@ export const loadUploads = (device) =>
 export const load = () => loadUploads(null);
 
 export function uploadTable(uploads, ofOneDevice = false) {
-  const shown = uploads.slice(0, ui.PAGE_ROWS);
+  const [shown, pager] = ui.pageById(uploads);
   const columns = {
     Name: (one) => one.name,
     Device: !ofOneDevice && ((one) => ui.deviceLink(one.device, "uploads")),
@@ -21,10 +21,7 @@ export function uploadTable(uploads, ofOneDevice = false) {
     "SHA-256": (one) => element("code", { title: one.sha256 }, `${one.sha256.slice(0, 16)}\u2026`),
     "": (one) => ui.button("Save", () => downloadUpload(one)),
   };
-  return [
-    ui.table(shown, (one) => one.id, columns, "Nothing has been uploaded."),
-    ui.pager(uploads.length > shown.length ? shown.at(-1).id : null),
-  ];
+  return [ui.table(shown, (one) => one.id, columns, "Nothing has been uploaded."), pager];
 }
 
 export const draw = (uploads) => [

@@ -12,8 +12,8 @@ const showsRejected = (place) => place.get("state") === "rejected";
 export const load = (place) => get("pending", { rejected: showsRejected(place) });
 
 export function draw(applicants, place) {
-  const [rejected, start] = [showsRejected(place), Number(ui.pageStart()) || 0];
-  const end = start + ui.PAGE_ROWS;
+  const rejected = showsRejected(place);
+  const [shown, pager] = ui.pageByPosition(applicants);
   const decide = (one) =>
     ui.row(
       ui.button("Approve", () => approve(one)),
@@ -33,12 +33,7 @@ export function draw(applicants, place) {
       title,
       ui.choices("state", [["", "waiting"], ["rejected", "rejected"]], rejected ? "rejected" : ""),
     ),
-    ui.panel(
-      "",
-      [],
-      ui.table(applicants.slice(start, end), (one) => one.name, columns, ifNone),
-      ui.pager(applicants.length > end ? end : null),
-    ),
+    ui.panel("", [], ui.table(shown, (one) => one.name, columns, ifNone), pager),
     ui.note(
       "A device waits here once it has shown a certificate from a CA of ",
       ui.code("motekey trust list"),

@@ -1,17 +1,7 @@
 import { get } from "../api.js";
 import { element } from "../dom.js";
 import { ago, number } from "../format.js";
-import {
-  code,
-  deviceLink,
-  heading,
-  note,
-  PAGE_ROWS,
-  pager,
-  pageStart,
-  panel,
-  table,
-} from "../widgets.js";
+import { code, deviceLink, heading, note, pageByPosition, panel, table } from "../widgets.js";
 
 export const title = "Refusals";
 
@@ -24,12 +14,15 @@ function sender({ device, kid }) {
     : element("span", { class: "note" }, "unknown");
 }
 
+const why = ({ reason, resolved }) => [
+  reason,
+  resolved && element("small", { class: "reporting" }, "has joined since"),
+];
+
 export const causeTable = (causes, brief = false) =>
   table(causes, (one) => JSON.stringify([one.device ?? one.kid, one.event, one.reason]), {
     Sender: sender,
-    Why: (
-      one,
-    ) => [one.reason, one.resolved && element("small", { class: "reporting" }, "has joined since")],
+    Why: why,
     Times: (one) => number(one.count),
     Last: (one) => ago(one.at),
     First: !brief && ((one) => ago(one.first_at)),
@@ -37,11 +30,10 @@ export const causeTable = (causes, brief = false) =>
   }, "No handshake has been refused.");
 
 export function draw(causes) {
-  const start = Number(pageStart()) || 0;
-  const end = start + PAGE_ROWS;
+  const [shown, pager] = pageByPosition(causes);
   return [
     heading("Refused handshakes"),
-    panel("", [], causeTable(causes.slice(start, end)), pager(causes.length > end ? end : null)),
+    panel("", [], causeTable(shown), pager),
     note("Enrolled devices come first. Only recent refusals are kept, so a count may fall short."),
   ];
 }
