@@ -27,9 +27,9 @@ from motekey.errors import GatewayError
 from motekey.fleet import ageing, credentials, names
 from motekey.fleet.damage import tolerating_bad_text
 from motekey.fleet.devices import revoke_all
-from motekey.store import counters, drops, schema, updates
+from motekey.store import counters, schema, updates
 from motekey.store.schema import audit, commands, devices, former_keys, gateway_keys, readings
-from motekey.store.upserts import insert_new
+from motekey.store.upserts import insert_new, keep_highest
 from motekey.store.vault import Vault, gateway_key_place
 from motekey_common.errors import MotekeyError
 
@@ -86,8 +86,8 @@ class Merge:
             "updates": self._updates,
             "update_parts": lambda rows: self._add_missing(schema.update_parts, rows),
             "readings": self._readings,
-            "pruned_readings": self._pruned_readings,
-            "dropped_readings": lambda rows: drops.raise_totals(self._connection, rows),
+            "pruned_readings": lambda rows: self._raise(schema.pruned_readings.c.sequence, rows),
+            "dropped_readings": lambda rows: self._raise(schema.dropped_readings.c.total, rows),
             "pruned_uploads": lambda rows: self._add_missing(schema.pruned_uploads, rows),
             "key_policies": lambda rows: kept_keys.merge_policies(self._connection, rows),
             "kept_keys": lambda rows: kept_keys.merge_keys(
@@ -113,6 +113,9 @@ class Merge:
 
     def _add_missing(self, table: Table, rows: list[Row]) -> None:
         self.added[table.name] += insert_new(self._connection, table, rows)
+
+    def _raise(self, column: Column[int], rows: list[Row]) -> None:
+        keep_highest(self._connection, column, rows)
 
     def _gateway_keys(self, rows: list[Row]) -> None:
         for row in rows:
@@ -332,18 +335,6 @@ class Merge:
         alike = (readings.c[name] == value for name, value in zip(_READING, identity, strict=True))
         stored: int = self._connection.execute(select(func.count()).where(*alike)).scalar_one()
         return stored < self._moved_posts[identity]
-
-    def _pruned_readings(self, rows: list[Row]) -> None:
-        self._add_missing(pruned := schema.pruned_readings, rows)
-        behind = update(pruned).where(
-            pruned.c.device_id == bindparam("device"),
-            pruned.c.epoch == bindparam("boot"),
-            pruned.c.sequence < bindparam("last"),
-        )
-        marks = [
-            {"device": r["device_id"], "boot": r["epoch"], "last": r["sequence"]} for r in rows
-        ]
-        self._connection.execute(behind.values(sequence=bindparam("last")), marks)
 
     def _counters(self, rows: list[Row]) -> None:
         # Another store's running time says nothing of the readings that have those ids here.

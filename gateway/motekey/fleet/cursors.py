@@ -4,7 +4,7 @@ from sqlalchemy import delete, func, select, update
 
 from motekey.store.database import Store
 from motekey.store.schema import cursors
-from motekey.store.upserts import upsert
+from motekey.store.upserts import keep_highest
 
 
 def position(store: Store, name: str) -> int:
@@ -29,14 +29,7 @@ def advance_in_uploads(store: Store, name: str, upload_id: int) -> None:
 def advance(store: Store, name: str, reading_id: int) -> None:
     """Never moves back."""
     with store.write_shared() as connection:
-        new = upsert(connection.dialect, cursors)
-        connection.execute(
-            new.values(name=name, position=reading_id).on_conflict_do_update(
-                index_elements=["name"],
-                set_={"position": reading_id},
-                where=cursors.c.position < reading_id,
-            )
-        )
+        keep_highest(connection, cursors.c.position, [{"name": name, "position": reading_id}])
 
 
 def lowest(store: Store) -> int | None:

@@ -18,7 +18,7 @@ from motekey.fleet import ageing, audit, upload_retention
 from motekey.store import counters
 from motekey.store.database import Store, StoreError
 from motekey.store.schema import broker_commands, cursors, pruned_readings, readings, told
-from motekey.store.upserts import upsert
+from motekey.store.upserts import keep_highest
 from motekey_common.errors import UsageError
 
 SHORTEST_S = 3600
@@ -147,17 +147,8 @@ def _leave_marks(connection: Connection, rows: Sequence[Any]) -> None:
     for _, device_id, epoch, sequence, _ in rows:
         if epoch is not None:
             highest[device_id, epoch] = max(sequence, highest.get((device_id, epoch), 0))
-    if not highest:
-        return
-    new = upsert(connection.dialect, pruned_readings)
-    connection.execute(
-        new.on_conflict_do_update(
-            index_elements=["device_id", "epoch"],
-            set_={"sequence": new.excluded.sequence},
-            where=pruned_readings.c.sequence < new.excluded.sequence,
-        ),
-        [{"device_id": d, "epoch": e, "sequence": s} for (d, e), s in highest.items()],
-    )
+    marks = [{"device_id": d, "epoch": e, "sequence": s} for (d, e), s in highest.items()]
+    keep_highest(connection, pruned_readings.c.sequence, marks)
 
 
 def prune(store: Store, now: float, limit: int = BITE, trust_now: bool = True) -> int:

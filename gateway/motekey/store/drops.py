@@ -1,11 +1,9 @@
 """How many readings each boot of a node has lost. A node reports totals, so the highest holds."""
 
-from collections.abc import Mapping, Sequence
-
 from sqlalchemy import BigInteger, Connection, cast, func, select
 
 from motekey.store.schema import devices, dropped_readings
-from motekey.store.upserts import upsert
+from motekey.store.upserts import keep_highest
 
 OF_DEVICE = (
     select(cast(func.coalesce(func.sum(dropped_readings.c.total), 0), BigInteger))
@@ -16,16 +14,6 @@ OF_DEVICE = (
 
 def of_site(connection: Connection) -> int:
     return int(connection.scalar(select(func.sum(dropped_readings.c.total))) or 0)
-
-
-def raise_totals(connection: Connection, rows: Sequence[Mapping[str, object]]) -> None:
-    new = upsert(connection.dialect, dropped_readings)
-    raised = new.on_conflict_do_update(
-        index_elements=["device_id", "epoch"],
-        set_={"total": new.excluded.total},
-        where=dropped_readings.c.total < new.excluded.total,
-    )
-    connection.execute(raised, rows)
 
 
 class Drops:
@@ -45,4 +33,4 @@ class Drops:
                 {"device_id": device_id, "epoch": epoch, "total": total}
                 for (device_id, epoch), total in sorted(self._totals.items())
             ]
-            raise_totals(self._connection, rows)
+            keep_highest(self._connection, dropped_readings.c.total, rows)
