@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 from motekey import _native
 from motekey.fleet.keys import ServingKey
-from motekey.service.coap import ECHO, UNAUTHORIZED, Address, Reply
+from motekey.service import coap
+from motekey.service.coap import ECHO, UNAUTHORIZED, Address, Exchange, Reply
+from motekey.service.log import EventLog
 
 _ECHO_TIME_BYTES, _ECHO_MAC_BYTES = 4, 8
 _LOWER_HEADERS = 62  # Ethernet, IPv6 and UDP
+_BUSY = Reply(coap.UNAVAILABLE, (coap.number_option(coap.MAX_AGE, 60),))
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,44 @@ class Echoes:
         return hmac.digest(self._key, message, "sha256")[:_ECHO_MAC_BYTES]
 
 
+class Places:
+    """Counts what each address holds of two pools: one open to all, and one behind Echo."""
+
+    def __init__(self, per_source: int, per_verified_source: int, per_pool: int) -> None:
+        self._quotas = {False: per_source, True: per_verified_source}
+        self._per_pool = per_pool
+        self._by_source: Counter[tuple[str, bool]] = Counter()
+        self._by_pool: Counter[bool] = Counter()
+
+    def has_room(self, host: str, verified: bool) -> bool:
+        return (
+            self._by_source[host, verified] < self._quotas[verified]
+            and self._by_pool[verified] < self._per_pool
+        )
+
+    def take(self, host: str, verified: bool) -> None:
+        self._by_source[host, verified] += 1
+        self._by_pool[verified] += 1
+
+    def give_back(self, host: str, verified: bool) -> None:
+        self._by_source[host, verified] -= 1
+        if not self._by_source[host, verified]:
+            del self._by_source[host, verified]
+        self._by_pool[verified] -= 1
+
+    def turn_away(
+        self, exchange: Exchange, echoes: Echoes, log: EventLog, now: float
+    ) -> Reply | None:
+        """For a sender without room in the open pool. None if it may draw on the other."""
+        if not echoes.verifies(exchange.request.echo, exchange.source, now):
+            log.warn("over-quota", action="echo", address=exchange.origin.host)
+            return echoes.challenge(exchange.source, now)
+        if not self.has_room(exchange.source[0], verified=True):
+            log.warn("over-quota", action="busy", address=exchange.origin.host)
+            return _BUSY
+        return None
+
+
 @dataclass(slots=True)
 class Pending:
     id: int
@@ -78,28 +119,18 @@ class WaitingRoom:
         self._limits = limits
         self.by_id: OrderedDict[int, Pending] = OrderedDict()
         self.by_message_1: dict[bytes, Pending] = {}
-        self._by_source: Counter[tuple[str, bool]] = Counter()
-        self._by_pool: Counter[bool] = Counter()
+        self.places = Places(limits.per_source, limits.per_verified_source, limits.per_pool)
 
     def has_room(self, host: str, verified: bool) -> bool:
-        quota = self._limits.per_verified_source if verified else self._limits.per_source
-        return (
-            self._by_source[host, verified] < quota
-            and self._by_pool[verified] < self._limits.per_pool
-        )
+        return self.places.has_room(host, verified)
 
     def add(self, pending: Pending) -> None:
         self.by_id[pending.id] = self.by_message_1[pending.message_1_digest] = pending
-        self._by_source[pending.host, pending.verified] += 1
-        self._by_pool[pending.verified] += 1
+        self.places.take(pending.host, pending.verified)
 
     def remove(self, pending: Pending) -> None:
         del self.by_id[pending.id], self.by_message_1[pending.message_1_digest]
-        source = pending.host, pending.verified
-        self._by_source[source] -= 1
-        if not self._by_source[source]:
-            del self._by_source[source]
-        self._by_pool[pending.verified] -= 1
+        self.places.give_back(pending.host, pending.verified)
 
     def expire(self, now: float) -> list[Pending]:
         expired = []

@@ -22,7 +22,6 @@ from motekey.store.database import Store
 from motekey.store.ledger import Claimant, Ledger, Session
 
 _EDHOC = (coap.number_option(coap.CONTENT_FORMAT, coap.EDHOC_FORMAT),)
-_BUSY = Reply(coap.UNAVAILABLE, (coap.number_option(coap.MAX_AGE, 60),))
 _UNSPECIFIED_ERROR, _WRONG_SUITE, _UNKNOWN_CREDENTIAL = 1, 2, 3
 _NO_KEY = "there is no gateway key for it; `motekey gateway credential` makes one"
 
@@ -116,9 +115,9 @@ class Responder:
                 raise _BadMessage1Error("invalid ephemeral key")
             return Reply(coap.CHANGED, _EDHOC, repeated.message_2)
 
-        host = exchange.source[0]
+        host, places = exchange.source[0], self.waiting.places
         verified = not self.waiting.has_room(host, verified=False)
-        if verified and (turned_away := self._over_quota(exchange, now)):
+        if verified and (turned_away := places.turn_away(exchange, self._echoes, self._log, now)):
             return turned_away
 
         key, identity, c_i = self._negotiate(message_1, exchange)
@@ -134,15 +133,6 @@ class Responder:
             Pending(number, c_i, key, handshake, digest, message_2, host, verified, now)
         )
         return Reply(coap.CHANGED, _EDHOC, message_2)
-
-    def _over_quota(self, exchange: Exchange, now: float) -> Reply | None:
-        if not self._echoes.verifies(exchange.request.echo, exchange.source, now):
-            self._log.warn("over-quota", action="echo", address=exchange.origin.host)
-            return self._echoes.challenge(exchange.source, now)
-        if not self.waiting.has_room(exchange.source[0], verified=True):
-            self._log.warn("over-quota", action="busy", address=exchange.origin.host)
-            return _BUSY
-        return None
 
     def _negotiate(
         self, message_1: bytes, exchange: Exchange

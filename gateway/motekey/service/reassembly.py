@@ -4,20 +4,18 @@ Nothing here is authentic, so it is held in memory, under quotas like those of h
 and OSCORE refuse a message whose blocks were altered or mixed.
 """
 
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
 from motekey import _native
 from motekey.service import blocks, coap
-from motekey.service.admission import Echoes, Limits
+from motekey.service.admission import Echoes, Limits, Places
 from motekey.service.blocks import Block, BlockError
 from motekey.service.coap import Exchange, Reply
 from motekey.service.log import EventLog
 
 EDHOC_MAX = 8192
-
-_BUSY = Reply(coap.UNAVAILABLE, (coap.number_option(coap.MAX_AGE, 60),))
 
 
 @dataclass(slots=True)
@@ -42,8 +40,8 @@ class Reassembly:
         self._limits, self._echoes, self._log = limits, echoes, log
         self._open: OrderedDict[Hashable, _Transfer] = OrderedDict()
         self._finished: OrderedDict[Hashable, _Transfer] = OrderedDict()
-        self._by_source: Counter[tuple[str, bool]] = Counter()
-        self._by_pool: Counter[bool] = Counter()
+        per_source = limits.transfers_per_source
+        self._places = Places(per_source, per_source, limits.transfers_per_pool)
 
     def __len__(self) -> int:
         return len(self._open) + len(self._finished)
@@ -130,24 +128,13 @@ class Reassembly:
         key, host = _key(exchange), exchange.source[0]
         if key in self._open:
             return self._open[key]
-        if verified := not self._has_room(host, verified=False):
-            if not self._echoes.verifies(exchange.request.echo, exchange.source, now):
-                self._log.warn("over-quota", action="echo", address=exchange.origin.host)
-                return self._echoes.challenge(exchange.source, now)
-            if not self._has_room(host, verified=True):
-                self._log.warn("over-quota", action="busy", address=exchange.origin.host)
-                return _BUSY
+        verified = not self._places.has_room(host, verified=False)
+        if verified and (reply := self._places.turn_away(exchange, self._echoes, self._log, now)):
+            return reply
         earlier = self._finished.pop(key, None)
         self._open[key] = _Transfer(host, verified, now, earlier.request if earlier else b"")
-        self._by_source[host, verified] += 1
-        self._by_pool[verified] += 1
+        self._places.take(host, verified)
         return self._open[key]
-
-    def _has_room(self, host: str, verified: bool) -> bool:
-        return (
-            self._by_source[host, verified] < self._limits.transfers_per_source
-            and self._by_pool[verified] < self._limits.transfers_per_pool
-        )
 
     def _finish(self, key: Hashable) -> None:
         if transfer := self._open.get(key):
@@ -159,8 +146,4 @@ class Reassembly:
     def _forget(self, key: Hashable) -> None:
         self._finished.pop(key, None)
         if transfer := self._open.pop(key, None):
-            source = transfer.host, transfer.verified
-            self._by_source[source] -= 1
-            if not self._by_source[source]:
-                del self._by_source[source]
-            self._by_pool[transfer.verified] -= 1
+            self._places.give_back(transfer.host, transfer.verified)
