@@ -20,6 +20,7 @@ MODULES = {
 # By the module that lost them, under its present name.
 NAMES: dict[str, dict[str, str]] = {
     "motekey.cli.device": {"export_key": "motekey.cli.stream_keys:export_key"},
+    "motekey.cli.readings": {"retention": "motekey.cli.retention:retention"},
     "motekey.cli.site": {"doctor": "motekey.cli.doctor:doctor"},
     "motekey_fw.errors": {"UsageError": "motekey_common.errors:UsageError"},
     "motekey_fw.image": {"flash_contents": "motekey_fw.elf:flash_contents"},

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from motekey.cli import commands, common, editing, enrolling, factory, importing, stream_keys, trust
+from motekey.cli import (
+    applicants,
+    commands,
+    common,
+    editing,
+    enrolling,
+    factory,
+    importing,
+    stream_keys,
+)
 
 if TYPE_CHECKING:
     from motekey.fleet.devices import Device
@@ -18,9 +27,9 @@ app.command("import")(importing.import_devices)
 app.command()(factory.template)
 app.command()(factory.collect)
 app.command()(enrolling.replace_key)
-app.command()(trust.pending)
-app.command()(trust.approve)
-app.command()(trust.reject)
+app.command()(applicants.pending)
+app.command()(applicants.approve)
+app.command()(applicants.reject)
 app.command()(editing.edit)
 app.command()(editing.remove)
 app.command()(commands.command)

@@ -21,6 +21,7 @@ from motekey.cli import (
     history,
     plugins,
     readings,
+    retention,
     router,
     site,
     token,
@@ -43,7 +44,7 @@ app = typer.Typer(
 app.command()(site.init)
 app.command()(doctor.doctor)
 app.command()(readings.readings)
-app.command()(readings.retention)
+app.command()(retention.retention)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.command()(history.audit)
