@@ -72,7 +72,7 @@ def import_devices(
         return
     kinds = "; ".join(f"{count:,} {kind}" for kind, count in sorted(outcome.new.items()))
     print(
-        f"{'Would enrol' if dry_run else 'Enrolled'} {added:,} device{'' if added == 1 else 's'}"
+        f"{'Would enrol' if dry_run else 'Enrolled'} {common.counted(added, 'device')}"
         + (f" ({kinds})." if kinds else ".")
         + (f" Already enrolled: {outcome.known:,}." if outcome.known else ""),
         *outcome.notes,

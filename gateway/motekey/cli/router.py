@@ -43,9 +43,10 @@ def firmware(
 
 
 def _gateway_endpoint(given: str | None, listen: str) -> Endpoint:
+    from motekey.service import probe
+
     if given is None:
-        host, port = parse_endpoint(listen)
-        return Endpoint("127.0.0.1" if host in ("::", "0.0.0.0") else host, port)
+        return probe.reachable(parse_endpoint(listen))
     try:
         if (endpoint := parse_endpoint(given)).port == 0:
             raise ValueError("give the port on which it listens")

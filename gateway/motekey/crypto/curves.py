@@ -8,8 +8,6 @@ from motekey.crypto.strength import Rated
 from motekey_common.errors import UsageError
 from motekey_fw.suites import CURVES
 
-DEFAULT = "p256"
-
 
 @dataclass(frozen=True)
 class Curve(Rated):
