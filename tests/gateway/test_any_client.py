@@ -152,6 +152,13 @@ def test_a_certificate_is_for_clients_without_a_hint_and_outlives_a_rotation(sit
     greet(site, AnyClient(own, Party(certificates.load(Path("next.pem"))[0], "x5t"), 2, 0))
 
 
+def test_the_form_stays_as_it_was_if_its_file_cannot_be_written(site, cli):
+    cli.ok("gateway", "credential", "--out", "taken")
+    for out, complaint in (("taken", "already exists"), ("no/folder", "cannot write")):
+        assert complaint in cli.fails(1, "gateway", "credential", "--format", "x509", "--out", out)
+        assert {key["presented_as"] for key in cli.json("gateway", "keys")} == {"kid"}
+
+
 def test_the_gateway_sends_a_chain_that_a_ca_issued_and_a_restore_keeps_it(site, cli):
     issuer = Authority("Site", Authority())
     leaf = issuer.issue("gateway", gateway_party(cli, 0, 1).public)

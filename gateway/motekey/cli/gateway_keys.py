@@ -1,12 +1,16 @@
 """`motekey gateway credential`, `keys`, `rotate` and `retire`."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from motekey.cli import common
 from motekey_common.errors import UsageError
+
+if TYPE_CHECKING:
+    from motekey.fleet.presentation import Presentation
 
 Suite = Annotated[str | None, typer.Option(help="The cipher suite's name or number.")]
 Method = Annotated[int | None, typer.Option(metavar="0..3", help=common.METHOD_HELP)]
@@ -17,6 +21,18 @@ def _kid(text: str) -> bytes:
         return bytes.fromhex(text)
     except ValueError:
         raise UsageError(f"bad kid {text!r}: copy one from `motekey gateway keys`") from None
+
+
+def _write(out: Path, shown: "Presentation") -> None:
+    from motekey import files
+    from motekey.fleet import certificates
+
+    content = shown.chain[0] if shown.is_x509 else shown.ccs
+    if shown.is_x509 and out.suffix.lower() == ".pem":
+        content = certificates.as_pem(content)
+    unchanged = out.is_file() and out.stat().st_size == len(content)
+    if not (unchanged and out.read_bytes() == content):
+        files.write_new(out, content, files.PUBLIC)
 
 
 def credential(
@@ -44,7 +60,6 @@ def credential(
     ] = False,
 ) -> None:
     """Write the credential that a third-party device must trust. Default: p256, method 0."""
-    from motekey import files
     from motekey.fleet import certificates, keys, rotation
     from motekey.fleet.suites import served_suite
 
@@ -60,15 +75,11 @@ def credential(
         else:
             found, method = rotation.credential(store, _kid(kid))
         x509 = None if form is None else form == "x509"
-        shown = rotation.present(store, found.kid, x509, by_value, chain, force)
-    content, named = found.encoded, f"kid {found.kid.hex()}"
+        write = partial(_write, out)
+        shown = rotation.present(store, found.kid, x509, by_value, chain, force, write)
+    named = f"kid {found.kid.hex()}"
     if shown.is_x509:
-        der = shown.chain[0]
-        content = certificates.as_pem(der) if out.suffix.lower() == ".pem" else der
-        named = f"a certificate with x5t {certificates.thumbprint(der).hex()}"
-    unchanged = out.is_file() and out.stat().st_size == len(content)
-    if not (unchanged and out.read_bytes() == content):
-        files.write_new(out, content, files.PUBLIC)
+        named = f"a certificate with x5t {certificates.thumbprint(shown.chain[0]).hex()}"
     sent = ", sent by value" if shown.by_value else ""
     print(f"Wrote {out}: suite {found.suite.name}, method {method}, {named}{sent}.")
 

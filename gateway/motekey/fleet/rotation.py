@@ -1,6 +1,7 @@
 """Moves a fleet from one gateway key to the next, and says who has not moved yet."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -115,8 +116,12 @@ def present(
     by_value: bool | None = None,
     chain: list[bytes] | None = None,
     force: bool = False,
+    hand_out: Callable[[Presentation], None] = lambda _: None,
 ) -> Presentation:
-    """Gives the form that clients without a hint see, after any change that is asked for."""
+    """Gives the form that clients without a hint see, after any change that is asked for.
+
+    `hand_out` gets it first. If that fails, nothing is changed.
+    """
     with store.read() as connection:
         key = _find(connection, kid)
     old = Presentation.of(key)
@@ -128,16 +133,19 @@ def present(
     elif new.is_x509 and not new.chain:
         secret = store.vault.open(key.private_key, gateway_key_place(key.credential))
         new = new.with_chain([keys.own_certificate(SERVED_SUITES[key.suite], key.method, secret)])
-    if new != old:
-        with store.write() as connection:
-            if Presentation.of(_find(connection, kid)) != old:
-                raise GatewayError(f"the gateway key {kid.hex()} was changed meanwhile; try again")
-            if not force:
-                _check_unused(connection, key)
-            connection.execute(
-                update(gateway_keys).where(gateway_keys.c.id == key.id).values(new.columns)
-            )
-            audit.record(connection, "present-gateway-key", kid.hex(), new.form.name.lower())
+    if new == old:
+        hand_out(new)
+        return new
+    with store.write() as connection:
+        if Presentation.of(_find(connection, kid)) != old:
+            raise GatewayError(f"the gateway key {kid.hex()} was changed meanwhile; try again")
+        if not force:
+            _check_unused(connection, key)
+        connection.execute(
+            update(gateway_keys).where(gateway_keys.c.id == key.id).values(new.columns)
+        )
+        audit.record(connection, "present-gateway-key", kid.hex(), new.form.name.lower())
+        hand_out(new)
     return new
 
 
