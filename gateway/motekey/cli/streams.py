@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from io import FileIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,12 +22,14 @@ def name_of(source: Path) -> str:
 
 @contextmanager
 def reading(path: Path, seekable: bool = False) -> Iterator[BinaryIO]:
-    """To be seekable, a pipe is first copied to a temporary file."""
+    """To be seekable, a pipe is first copied to a temporary file.
+
+    There is no buffer: its loop would miss a signal, and go on waiting for a pipe that has stalled.
+    """
     with ExitStack() as stack:
         try:
-            source: BinaryIO = (
-                sys.stdin.buffer if path == PIPE else stack.enter_context(path.open("rb"))
-            )
+            file = sys.stdin.fileno() if path == PIPE else path
+            source: BinaryIO = stack.enter_context(FileIO(file, closefd=path != PIPE))
         except OSError as error:
             raise GatewayError(f"cannot read {path}: {error.strerror}") from error
         if seekable and not source.seekable():
