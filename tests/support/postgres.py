@@ -33,8 +33,8 @@ def _free_port():
 
 
 class Postgres:
-    def __init__(self, programs, folder, primary=None):
-        self._programs, self._folder = programs, folder
+    def __init__(self, programs, folder, primary, fsync):
+        self._programs, self._folder, self._fsync = programs, folder, fsync
         self._names = (f"site{number}" for number in itertools.count())
         self._as_owner = {"cwd": folder}
         (folder / "password").write_text(PASSWORD)
@@ -58,6 +58,7 @@ class Postgres:
     def start(self):
         command = [self._programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-k", ""]
         command += ["-p", str(self.port), "-c", "shared_buffers=16MB", "-c", "autovacuum=off"]
+        command += ["-c", f"fsync={self._fsync}"]
         log = self._folder / "log"
         with log.open("a") as output:
             self.process = subprocess.Popen(command, stdout=output, stderr=output, **self._as_owner)
@@ -91,13 +92,13 @@ class Postgres:
 
 
 @contextmanager
-def running(primary=None):
+def running(primary=None, fsync=True):
     """A new server, or a standby of `primary`."""
     if not (programs := _programs()):
         pytest.skip("PostgreSQL is not installed")
     # Only its owner may enter pytest's own temporary folder.
     with tempfile.TemporaryDirectory(prefix="motekey-postgres-") as folder:
-        server = Postgres(programs, Path(folder), primary)
+        server = Postgres(programs, Path(folder), primary, fsync)
         try:
             server.start()
             yield server
@@ -108,5 +109,6 @@ def running(primary=None):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with running() as server:
+    """Tests crash the server and never the machine, so what it has written is not lost."""
+    with running(fsync=False) as server:
         yield server
