@@ -1,10 +1,10 @@
-"""Compiles and links C and assembly, with objects cached by the content of their inputs."""
+"""Compiles and links C and assembly, with the results cached by the content of their inputs."""
 
 import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -84,11 +84,32 @@ def warnings_of(objects: Iterable[Path]) -> str:
     return "".join(note.read_text(encoding="utf-8") for note in notes if note.exists())
 
 
+def _runtime(target: Target) -> list[Path]:
+    sources = sorted(target.runtime.glob("*.[cS]")) if target.runtime else []
+    return compile_objects(target, sources, [])
+
+
 def link(target: Target, objects: Sequence[Path], flags: Sequence[str], output: Path) -> Path:
     output.parent.mkdir(parents=True, exist_ok=True)
-    if target.runtime:
-        objects = [*objects, *compile_objects(target, sorted(target.runtime.glob("*.[cS]")), [])]
     driver = [target.linker] if target.linker else [target.compiler, *target.flags]
-    command: list[str | Path] = [*driver, *objects, *target.link_flags, *flags]
+    command: list[str | Path] = [*driver, *objects, *_runtime(target), *target.link_flags, *flags]
     tools.run([*command, "-o", output], f"linking {output.name}")
     return output
+
+
+def link_once(
+    target: Target,
+    objects: Sequence[Path],
+    flags: Sequence[str],
+    name: Path,
+    other_inputs: Sequence[Path] = (),
+    linker: Callable[[Target, Sequence[Path], Sequence[str], Path], Path] = link,
+) -> Path:
+    """Gives a file in the cache, whose path is `name` with a digest of all that went into it."""
+    recipe = repr((_version(target.linker or target.compiler), target, flags))
+    digest = _digest(recipe, [*objects, *_runtime(target), *other_inputs])
+    path = cache_dir(str(name.parent)) / f"{name.stem}-{digest}{name.suffix}"
+    if not path.exists():
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            linker(target, objects, flags, Path(scratch, name.name)).replace(path)
+    return path

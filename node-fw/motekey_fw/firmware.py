@@ -1,5 +1,6 @@
 """Builds a node: the library, the bare-metal or the Linux port, and one application."""
 
+import hashlib
 import re
 import shutil
 import tempfile
@@ -17,7 +18,7 @@ from motekey_fw.curves import SUITES
 from motekey_fw.elf import flash_contents
 from motekey_fw.errors import FirmwareError
 from motekey_fw.extras import NONE, Extras, leaving_room, storage_flags
-from motekey_fw.paths import NODE_FW
+from motekey_fw.paths import NODE_FW, cache_dir, exclusive
 from motekey_fw.targets import Target, target_named
 
 PORTS = NODE_FW / "ports"
@@ -217,14 +218,24 @@ def _explain_link_failure(board: Board, output: str) -> str | None:
     return None
 
 
-def _link(board: Board, target: Target, objects: Sequence[Path], folder: Path) -> Path:
-    script = folder / "firmware.ld"
-    script.write_text(_linker_script(board))
+def _link_shrunk(target: Target, objects: Sequence[Path], flags: Sequence[str], elf: Path) -> Path:
+    return compiler.link(target, msp430.shrink(target, objects, flags, elf.parent), flags, elf)
+
+
+def _link(board: Board, objects: Sequence[Path]) -> Path:
+    """Optimising at link time takes seconds, so the result is kept in the cache."""
+    target, text = target_named(board.target), _linker_script(board)
+    script = cache_dir("firmware") / f"{hashlib.sha256(text.encode()).hexdigest()[:32]}.ld"
+    with exclusive(script.parent):
+        if not script.exists() or script.read_text() != text:
+            script.write_text(text)
     flags = ["-T", str(script), *board.fpu_flags, *_libm(target)]
+    name = Path("firmware", "firmware.elf")
     try:
         if board.target == "msp430":
-            objects = msp430.shrink(target, objects, flags, folder)
-        return compiler.link(target, objects, flags, folder / "firmware.elf")
+            shrinker = [Path(msp430.__file__)]
+            return compiler.link_once(target, objects, flags, name, shrinker, _link_shrunk)
+        return compiler.link_once(target, objects, flags, name)
     except MotekeyError as error:
         if explanation := _explain_link_failure(board, str(error)):
             raise FirmwareError(explanation) from error
@@ -270,23 +281,22 @@ def build_firmware(
 
 
 def write_image(board: Board, objects: Sequence[Path], out: Path, warnings: str) -> Firmware:
-    with tempfile.TemporaryDirectory() as scratch:
-        elf = _link(board, target_named(board.target), objects, Path(scratch))
-        sizes = _section_sizes(elf)
-        contents = flash_contents(elf)
-        firmware = Firmware(
-            out / "firmware.elf",
-            out / "firmware.hex",
-            flash_bytes=sum(len(data) for _, data in contents),
-            ram_bytes=sizes.get(".data", 0) + sizes.get(".bss", 0),
-            warnings=warnings,
-        )
-        try:
-            out.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(elf, firmware.elf)
-            firmware.hex.write_text(image.hex_text(contents))
-        except OSError as error:
-            raise cannot_write(out, error) from error
+    elf = _link(board, objects)
+    sizes = _section_sizes(elf)
+    contents = flash_contents(elf)
+    firmware = Firmware(
+        out / "firmware.elf",
+        out / "firmware.hex",
+        flash_bytes=sum(len(data) for _, data in contents),
+        ram_bytes=sizes.get(".data", 0) + sizes.get(".bss", 0),
+        warnings=warnings,
+    )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(elf, firmware.elf)
+        firmware.hex.write_text(image.hex_text(contents))
+    except OSError as error:
+        raise cannot_write(out, error) from error
     return firmware
 
 

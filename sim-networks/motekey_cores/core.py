@@ -1,9 +1,7 @@
 """Builds the CPU libraries of sim-networks/cores into the cache, and binds their interface."""
 
 import ctypes
-import hashlib
 import importlib.util
-import tempfile
 import weakref
 from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_uint32, c_uint64, c_void_p
@@ -13,7 +11,7 @@ from pathlib import Path
 
 from motekey_cores.errors import CoreError
 from motekey_fw import compiler, tools
-from motekey_fw.paths import SIM_NETWORKS, cache_dir
+from motekey_fw.paths import SIM_NETWORKS
 from motekey_fw.targets import TARGETS
 
 SOURCES = SIM_NETWORKS / "cores"
@@ -72,12 +70,7 @@ def library_path(family: str, extra_sources: Sequence[Path] = ()) -> Path:
     sources = [SOURCES / "common.c", *sorted((SOURCES / family).glob("*.c")), *extra_sources]
     objects = compiler.compile_objects(host, sources, compile_flags(family))
     flags = ["-shared", "-Wl,-Bsymbolic", *_dependency_flags(family)[1]]
-    digest = hashlib.sha256(repr((objects, flags)).encode()).hexdigest()[:16]
-    path = cache_dir("cores") / f"lib{family}-{digest}.so"
-    if not path.exists():
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            compiler.link(host, objects, flags, Path(scratch, path.name)).replace(path)
-    return path
+    return compiler.link_once(host, objects, flags, Path("cores", f"lib{family}.so"))
 
 
 @cache

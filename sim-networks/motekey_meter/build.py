@@ -1,13 +1,11 @@
 """Links programs for the meter: chosen functions and what they need, with no start-up code."""
 
-import hashlib
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from motekey_cores.chips import CHIPS
 from motekey_fw import compiler, library, papers
-from motekey_fw.paths import NODE_FW, cache_dir
+from motekey_fw.paths import NODE_FW
 from motekey_fw.targets import Target, target_named
 
 BENCH_APP = NODE_FW / "apps" / "bench"
@@ -33,14 +31,8 @@ def link_program(target: str, objects: Sequence[Path], roots: Sequence[str]) -> 
     """An ELF file in the cache; for the host, a shared library."""
     chosen = target_named(target)
     flags = _link_flags(chosen, roots)
-    other_inputs = [*BENCH_APP.glob("*.ld"), *(chosen.runtime.iterdir() if chosen.runtime else ())]
-    contents = [path.read_bytes() for path in sorted(other_inputs)]
-    digest = hashlib.sha256(repr((chosen, objects, flags, contents)).encode()).hexdigest()[:24]
-    path = cache_dir("programs") / f"{target}-{digest}.elf"
-    if not path.exists():
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            compiler.link(chosen, objects, flags, Path(scratch, f"{target}.elf")).replace(path)
-    return path
+    name = Path("programs", f"{target}.elf")
+    return compiler.link_once(chosen, objects, flags, name, sorted(BENCH_APP.glob("*.ld")))
 
 
 def build_program(

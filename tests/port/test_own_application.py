@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from intelhex import IntelHex
 
 from motekey_common.errors import MotekeyError, UsageError
 from motekey_fw import library, tools
-from motekey_fw.boards import BOARDS
+from motekey_fw.boards import BOARDS, Region
 from motekey_fw.extras import Extras
 from motekey_fw.firmware import SENSOR_APP, build_firmware
 from motekey_fw.paths import NODE_FW, ROOT
@@ -38,6 +39,20 @@ def test_the_example_builds_for_every_board(board, tmp_path):
     firmware = build_firmware(board, app=EXAMPLE, out=tmp_path)
     assert b"alarm: threshold changed" in firmware.elf.read_bytes()
     assert firmware.warnings == ""
+
+
+@pytest.mark.parametrize("name", ["cc2538", "msp430f2618"])
+def test_a_build_links_again_only_if_its_source_or_memory_map_changed(name, tmp_path, monkeypatch):
+    def image(board, number):
+        app = application(tmp_path, f"motekey_app_wait({number});")
+        return build_firmware(board, app=app, out=tmp_path / "out").hex.read_text()
+
+    board = BOARDS[name]
+    first = image(board, 1234)
+    assert image(board, 4321) != first
+    assert image(replace(board, ram=Region(board.ram.start, board.ram.size - 8)), 1234) != first
+    monkeypatch.setattr(tools, "run", None)
+    assert image(board, 1234) == first
 
 
 def test_the_capture_example_has_wiped_its_key_by_the_time_it_uploads():
