@@ -21,16 +21,17 @@ def _version(compiler: str) -> str:
     return tools.run([compiler, "--version"], f"running {compiler}")
 
 
-def _digest(recipe: str, inputs: Iterable[Path]) -> str:
-    digest = hashlib.sha256(recipe.encode())
-    for path in inputs:
-        digest.update(hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()[:32]
+def _file_hash(path: str | Path) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()
 
 
-def _listed_inputs(make_rule: Path) -> list[Path]:
-    words = re.split(r"(?<!\\)\s+", make_rule.read_text().replace("\\\n", " ").strip())
-    return [Path(re.sub(r"\\([ #])", r"\1", word).replace("$$", "$")) for word in words[1:]]
+def _digest(recipe: str, hashes: Iterable[bytes] = ()) -> str:
+    return hashlib.sha256(b"".join([recipe.encode(), *hashes])).hexdigest()[:32]
+
+
+def _listed_inputs(make_rule: Path) -> list[str]:
+    words = re.findall(r"(?:\\[ #]|\S)+", make_rule.read_text().replace("\\\n", " "))
+    return [word.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$") for word in words[1:]]
 
 
 def _command(target: Target, source: Path, flags: Sequence[str]) -> list[str]:
@@ -47,35 +48,44 @@ def _outputs(program: str, new_object: Path, new_rule: Path) -> list[str | Path]
     return ["-MMD", "-MT", "unit", "-MF", new_rule, "-o", new_object]
 
 
-def _compile(target: Target, source: Path, flags: Sequence[str]) -> Path:
-    command = _command(target, source, flags)
-    recipe = repr((_version(command[0]), command))
-    folder = cache_dir("objects")
-    rule = folder / f"{_digest(recipe, [])}.d"
+class _Batch:
+    """Sources that are compiled with the same flags. One reading of a header finds them all."""
 
-    def object_path() -> Path:
-        return folder / f"{_digest(recipe, _listed_inputs(rule))}-{source.stem}.o"
+    def __init__(self, target: Target, flags: Sequence[str]) -> None:
+        self._target, self._flags = target, flags
+        self._folder = cache_dir("objects")
+        self._hash = cache(_file_hash)
 
-    try:
-        if (cached := object_path()).exists():
-            return cached
-    except OSError:
-        pass  # never compiled, or one of its headers is gone
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        new_object, new_rule = Path(scratch, "unit.o"), Path(scratch, "unit.d")
-        outputs = _outputs(command[0], new_object, new_rule)
-        warnings = tools.run_for_warnings([*command, *outputs], f"compiling {source.name}")
-        new_rule.replace(rule)
-        if warnings:
-            new_warnings = Path(scratch, "unit.txt")
-            new_warnings.write_text(warnings, encoding="utf-8")
-            new_warnings.replace(object_path().with_suffix(".txt"))
-        return new_object.replace(object_path())
+    def compile(self, source: Path) -> Path:
+        command = _command(self._target, source, self._flags)
+        recipe = repr((_version(command[0]), command))
+        rule = self._folder / f"{_digest(recipe)}.d"
+
+        def object_path(hash_of: Callable[[str], bytes]) -> Path:
+            digest = _digest(recipe, map(hash_of, _listed_inputs(rule)))
+            return self._folder / f"{digest}-{source.stem}.o"
+
+        try:
+            if (cached := object_path(self._hash)).exists():
+                return cached
+        except OSError:
+            pass  # never compiled, or one of its headers is gone
+        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+            new_object, new_rule = Path(scratch, "unit.o"), Path(scratch, "unit.d")
+            outputs = _outputs(command[0], new_object, new_rule)
+            warnings = tools.run_for_warnings([*command, *outputs], f"compiling {source.name}")
+            new_rule.replace(rule)
+            path = object_path(_file_hash)  # a header may have been saved since the batch began
+            if warnings:
+                new_warnings = Path(scratch, "unit.txt")
+                new_warnings.write_text(warnings, encoding="utf-8")
+                new_warnings.replace(path.with_suffix(".txt"))
+            return new_object.replace(path)
 
 
 def compile_objects(target: Target, sources: Iterable[Path], flags: Sequence[str]) -> list[Path]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(lambda source: _compile(target, source, flags), sources))
+        return list(pool.map(_Batch(target, flags).compile, sources))
 
 
 def warnings_of(objects: Iterable[Path]) -> str:
@@ -107,7 +117,7 @@ def link_once(
 ) -> Path:
     """Gives a file in the cache, whose path is `name` with a digest of all that went into it."""
     recipe = repr((_version(target.linker or target.compiler), target, flags))
-    digest = _digest(recipe, [*objects, *_runtime(target), *other_inputs])
+    digest = _digest(recipe, map(_file_hash, [*objects, *_runtime(target), *other_inputs]))
     path = cache_dir(str(name.parent)) / f"{name.stem}-{digest}{name.suffix}"
     if not path.exists():
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
