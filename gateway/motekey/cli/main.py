@@ -1,13 +1,16 @@
 """The `motekey` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -118,9 +121,14 @@ def _parser_error(error: typer.TyperException) -> int:
     return _complain(" ".join(message.split()) + hint, error.exit_code)
 
 
+@cache
+def _parser() -> Any:
+    return typer.main.get_command(app)
+
+
 def _status(arguments: Sequence[str]) -> int:
     try:
-        status = app(_home_first(arguments), prog_name="motekey", standalone_mode=False)
+        status = _parser()(_home_first(arguments), prog_name="motekey", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
         return _parser_error(error)
@@ -156,6 +164,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting the libraries at exit takes a fifth of a command's time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot spell
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:

@@ -8,7 +8,9 @@ it is only ever a process of its own, on loopback, for a site that is deleted af
     python -m motekey_sim.site.seeded SEED ARGUMENT...     # those of `motekey`
 """
 
+import atexit
 import ctypes
+import gc
 import hashlib
 import itertools
 import sys
@@ -68,4 +70,5 @@ def _main(seed: str, *arguments: str) -> int:
 
 
 if __name__ == "__main__":
+    atexit.register(gc.freeze)  # as `motekey` does, to end sooner
     sys.exit(_main(*sys.argv[1:]))
