@@ -1,3 +1,4 @@
+import gc
 import signal
 from pathlib import Path
 
@@ -28,3 +29,8 @@ def pytest_collection_modifyitems(config, items):
     listed = Path(__file__).with_name("quick.txt").read_text().split()
     quick = {config.rootpath / name for name in listed}
     items.sort(key=lambda item: (item.path not in simulating, item.path in quick))
+
+
+def pytest_collection_finish():
+    """The modules and tests stay to the end, so the garbage collector need not visit them."""
+    gc.freeze()

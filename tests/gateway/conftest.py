@@ -1,5 +1,6 @@
 import logging
 import math
+import shutil
 import time
 from types import SimpleNamespace
 
@@ -7,15 +8,27 @@ import pytest
 
 from motekey.cli import progress
 from motekey.fleet import commands
+from motekey.home import Home
 from tests.gateway.shell import Cli
 from tests.gateway.site import Site
 from tests.support.postgres import postgres  # noqa: F401
 
 
+@pytest.fixture(scope="session")
+def new_home(tmp_path_factory):
+    """Tests copy it, which is much quicker than running the migrations."""
+    home = Home(tmp_path_factory.mktemp("new") / "home")
+    home.create()
+    return home.path
+
+
 @pytest.fixture
 def site(tmp_path, request):
-    shared = getattr(request, "param", None) == "postgresql"
-    database = request.getfixturevalue("postgres").new_database() if shared else None
+    database = None
+    if getattr(request, "param", None) == "postgresql":
+        database = request.getfixturevalue("postgres").new_database()
+    else:
+        shutil.copytree(request.getfixturevalue("new_home"), tmp_path / "home")
     with Site(tmp_path / "home", database) as made:
         yield made
 

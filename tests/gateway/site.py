@@ -25,7 +25,8 @@ on_both_databases = pytest.mark.parametrize("site", ["sqlite", "postgresql"], in
 class Site:
     def __init__(self, path, database=None):
         self.home = Home(path)
-        self.home.create(Settings(database=database))
+        if not self.home.exists():
+            self.home.create(Settings(database=database))
         self.store = self.home.open()
         self.engine = Engine(self.store)
         self.now = 1_800_000_000.0

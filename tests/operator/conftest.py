@@ -6,6 +6,7 @@ from motekey.fleet import tokens
 from tests.gateway.conftest import (  # noqa: F401
     any_site,
     cli,
+    new_home,
     no_master_key_from_outside,
     postgres,
     postgres_site,

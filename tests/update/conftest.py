@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gateway.conftest import cli, no_master_key_from_outside, postgres, site  # noqa: F401
+from tests.gateway.conftest import cli, new_home, no_master_key_from_outside, postgres, site  # noqa: F401
 from tests.update import chip as chips
 
 
