@@ -9,9 +9,10 @@ PYTEST := $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --no-loadscope-re
 RUN_PACKAGES := ca-certificates python3-venv python3-dev gcc libc6-dev cmake ninja-build pkg-config \
 	libssl-dev libcoap3-dev gcc-arm-none-eabi libnewlib-arm-none-eabi gcc-avr avr-libc \
 	libsimavr-dev libelf-dev clang-19 lld-19 verilator g++ sdcc sdcc-ucsim
-TEST_PACKAGES := git postgresql openssl clang-tidy-19 libcoap3-bin tshark mspdebug valgrind \
+LINT_PACKAGES := clang-tidy-19 libclang-rt-19-dev valgrind
+TEST_PACKAGES := git postgresql openssl libcoap3-bin tshark mspdebug \
 	curl mosquitto mosquitto-clients chromium chromium-driver iproute2 docker-compose systemd \
-	libclang-rt-19-dev llvm-19 pari-gp gdb-multiarch gdb-avr libns3-dev faketime \
+	llvm-19 pari-gp gdb-multiarch gdb-avr libns3-dev faketime \
 	libgcrypt20 libstdc++-arm-none-eabi-newlib prometheus influxdb
 
 NATIVE_SOURCES := CMakeLists.txt $(wildcard node-fw/generated/*/*.[ch]) \
@@ -30,24 +31,26 @@ define install_missing
 endef
 
 .PHONY: demo test test-quick fuzz lint lint-python lint-page install generate performance lock clean \
-	run-packages test-packages
+	run-packages lint-packages test-packages
 
 demo: install
 	$(BIN)/motekey demo
 
-test: lint
+# The linters run while Debian installs the tests' packages.
+test: install lint-packages
+	$(MAKE) --no-print-directory --jobs 2 test-packages lint
 	$(PYTEST)
 
-test-quick: lint-python
+test-quick: lint-python test-packages
 	$(PYTEST) $$(cat tests/quick.txt)
 
 fuzz: install test-packages
 	$(BIN)/python -m tests.fuzz
 
-lint: lint-python lint-page
+lint: lint-python lint-page lint-packages
 	$(BIN)/python -m tests.lint
 
-lint-python: install test-packages
+lint-python: install
 	$(BIN)/ruff format --check --quiet
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -76,7 +79,10 @@ clean:
 run-packages:
 	$(call install_missing,$(RUN_PACKAGES))
 
-test-packages: run-packages
+lint-packages: run-packages
+	$(call install_missing,$(LINT_PACKAGES))
+
+test-packages: lint-packages
 	$(call install_missing,$(TEST_PACKAGES))
 
 .venv/dependencies-installed: requirements.lock | run-packages
