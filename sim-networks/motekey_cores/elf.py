@@ -1,6 +1,7 @@
 """What the meter needs from an ELF file: its memory image, sizes and symbols."""
 
 import io
+import zlib
 from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,5 +86,5 @@ def read_image(path: Path) -> Image:
         if elf["e_type"] == "ET_REL":
             raise CoreError(f"{path} is an object file; link it first")
         return _parse(elf)
-    except (ELFError, ValueError, OverflowError) as error:
+    except (ELFError, ValueError, OverflowError, zlib.error) as error:
         raise CoreError(f"{path} is not a whole ELF file ({error}); link it again") from error

@@ -3,6 +3,8 @@
 import struct
 from contextlib import suppress
 
+from elftools.elf.constants import SH_FLAGS
+
 from motekey_common.errors import MotekeyError
 from motekey_cores import elf
 from motekey_fw.boards import BOARDS
@@ -23,18 +25,24 @@ def fuzz(data):
         image.locate(_BOARD.flash.start)
 
 
-def seeds():
+def _program(code, flags):
     """An ELF32 for Arm with one segment, one section of code, and a function's symbol."""
-    start, names = _BOARD.flash.start, b"\0.text\0.symtab\0main\0"
+    start, names, size = _BOARD.flash.start, b"\0.text\0.symtab\0main\0", len(code)
     header = b"\x7fELF\1\1\1".ljust(16, b"\0")
-    header += struct.pack("<HHIIIIIHHHHHH", 2, 40, 1, start, 52, 140, 0, 52, 32, 1, 40, 4, 3)
-    segment = struct.pack("<8I", 1, 84, start, start, 4, 4, 5, 4)
-    symbols = bytes(16) + struct.pack("<IIIBBH", 15, start + 1, 4, 0x12, 0, 1)
+    header += struct.pack("<HHIIIIIHHHHHH", 2, 40, 1, start, 52, 136 + size, 0, 52, 32, 1, 40, 4, 3)
+    segment = struct.pack("<8I", 1, 84, start, start, size, size, 5, 4)
+    symbols = bytes(16) + struct.pack("<IIIBBH", 15, start + 1, size, 0x12, 0, 1)
     sections = (
         (0,) * 10,
-        (1, 1, 6, start, 84, 4, 0, 0, 4, 0),
-        (7, 2, 0, 0, 88, 32, 3, 1, 4, 16),
-        (0, 3, 0, 0, 120, len(names), 0, 0, 1, 0),
+        (1, 1, flags, start, 84, size, 0, 0, 4, 0),
+        (7, 2, 0, 0, 84 + size, 32, 3, 1, 4, 16),
+        (0, 3, 0, 0, 116 + size, len(names), 0, 0, 1, 0),
     )
     table = b"".join(struct.pack("<10I", *section) for section in sections)
-    return [header + segment + b"code" + symbols + names + table]
+    return header + segment + code + symbols + names + table
+
+
+def seeds():
+    flags = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR
+    not_zlib = struct.pack("<3I", 1, 4, 4) + b"code"
+    return [_program(b"code", flags), _program(not_zlib, flags | SH_FLAGS.SHF_COMPRESSED)]
