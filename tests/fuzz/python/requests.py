@@ -41,6 +41,16 @@ def _post_uplink(site, client, payload):
     assert site.engine.tally["readings"] - before == expected
 
 
+def _send_protected(site, client, plaintext):
+    """A long answer to a short request comes only after an Echo challenge."""
+    request = client.seal(plaintext)
+    response = site.send(request)
+    if echo := decoded(response).opt.echo:
+        sealed = decoded(request)
+        response = site.send(datagram(sealed.payload, oscore=sealed.opt.oscore, echo=echo))
+    client.open(request, response)
+
+
 def _send_in_outer_blocks(site, client, plaintext, exponent):
     """The engine's answer opens only if it has put the request together rightly."""
     request = client.seal(plaintext)
@@ -74,8 +84,7 @@ def fuzz(data):
         if action == UPLINK:
             _post_uplink(site, client, fitting)
         elif action == PROTECTED:
-            request = client.seal(fitting or b"\0")
-            client.open(request, site.send(request))
+            _send_protected(site, client, fitting or b"\0")
         elif action == IN_OUTER_BLOCKS:
             _send_in_outer_blocks(site, client, fitting or b"\0", flags % 7)
         elif action == UPLOAD:
@@ -124,6 +133,7 @@ def seeds():
         script(
             report(),
             protected(b"", ["fw", image.hex()], block2=(1, False, 2), **get),
+            protected(b"", ["fw", image.hex()], **get),
             report(state=2, subject=image),
             report(state=17),
             report(image=image, state=3),
