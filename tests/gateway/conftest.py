@@ -1,6 +1,5 @@
 import logging
 import math
-import shutil
 import time
 from types import SimpleNamespace
 
@@ -23,13 +22,10 @@ def new_home(tmp_path_factory):
 
 
 @pytest.fixture
-def site(tmp_path, request):
-    database = None
-    if getattr(request, "param", None) == "postgresql":
-        database = request.getfixturevalue("postgres").new_database()
-    else:
-        shutil.copytree(request.getfixturevalue("new_home"), tmp_path / "home")
-    with Site(tmp_path / "home", database) as made:
+def site(tmp_path, request, new_home):
+    shared = getattr(request, "param", None) == "postgresql"
+    database = request.getfixturevalue("postgres").new_database() if shared else None
+    with Site(tmp_path / "home", database, copy_of=None if shared else new_home) as made:
         yield made
 
 

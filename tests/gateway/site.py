@@ -1,6 +1,7 @@
 """A home with a store, served by an engine in this process or by a real gateway process."""
 
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -23,9 +24,11 @@ on_both_databases = pytest.mark.parametrize("site", ["sqlite", "postgresql"], in
 
 
 class Site:
-    def __init__(self, path, database=None):
+    def __init__(self, path, database=None, *, copy_of=None):
         self.home = Home(path)
-        if not self.home.exists():
+        if copy_of:
+            shutil.copytree(copy_of, path)
+        else:
             self.home.create(Settings(database=database))
         self.store = self.home.open()
         self.engine = Engine(self.store)
