@@ -66,6 +66,7 @@ generate: install
 	$(BIN)/python -m motekey_fw.generate $(ONLY:%=--only %)
 
 performance: install
+	$(call install_missing,yosys)
 	$(BIN)/python -m motekey_meter.performance_page
 	$(BIN)/python -m motekey_meter.papers.page
 
