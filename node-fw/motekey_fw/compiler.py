@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -48,6 +49,26 @@ def _outputs(program: str, new_object: Path, new_rule: Path) -> list[str | Path]
     return ["-MMD", "-MT", "unit", "-MF", new_rule, "-o", new_object]
 
 
+def _run(command: Sequence[str], source: Path, output: Path, rule: Path) -> str:
+    outputs = _outputs(command[0], output, rule)
+    return tools.run_for_warnings([*command, *outputs], f"compiling {source.name}")
+
+
+def _run_or_copy(command: Sequence[str], source: Path, output: Path, rule: Path) -> str:
+    """Few sources change with a -D or -I, so those that preprocess alike share one compilation."""
+    text = output.with_suffix(".i")
+    said = _run([*command, "-E", "-fno-working-directory"], source, text, rule)
+    options = [word for word in command if not word.startswith(("-D", "-I"))]
+    digest = _digest(repr((_version(command[0]), options, said)), map(_file_hash, [source, text]))
+    shared = cache_dir("objects") / f"{digest}-{source.stem}.o"
+    if not shared.exists():
+        if warnings := _run(command, source, output, rule):
+            return warnings
+        output.replace(shared)
+    shutil.copyfile(shared, output)
+    return ""
+
+
 class _Batch:
     """Sources that are compiled with the same flags. One reading of a header finds them all."""
 
@@ -55,6 +76,8 @@ class _Batch:
         self._target, self._flags = target, flags
         self._folder = cache_dir("objects")
         self._hash = cache(_file_hash)
+        # Preprocessing takes gcc a quarter of its time. For clang it is half, and does not pay.
+        self._run = _run_or_copy if target.compiler.endswith("gcc") else _run
 
     def compile(self, source: Path) -> Path:
         command = _command(self._target, source, self._flags)
@@ -72,8 +95,7 @@ class _Batch:
             pass  # never compiled, or one of its headers is gone
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             new_object, new_rule = Path(scratch, "unit.o"), Path(scratch, "unit.d")
-            outputs = _outputs(command[0], new_object, new_rule)
-            warnings = tools.run_for_warnings([*command, *outputs], f"compiling {source.name}")
+            warnings = self._run(command, source, new_object, new_rule)
             new_rule.replace(rule)
             path = object_path(_file_hash)  # a header may have been saved since the batch began
             if warnings:
