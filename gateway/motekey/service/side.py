@@ -4,6 +4,8 @@ Each has a process of its own: a thread would hold the interpreter's lock while 
 when its connection to the gateway closes, so it outlives no gateway, however that one ends.
 """
 
+import atexit
+import gc
 import os
 import signal
 import subprocess
@@ -148,6 +150,7 @@ def _stop_with_gateway(link: Connection, stopping: threading.Event) -> None:
 
 
 def child_main() -> None:
+    atexit.register(gc.freeze)  # as `motekey` does, to end sooner
     link, counts = Connection(int(sys.argv[1])), SharedCounts(int(sys.argv[2]))
     service, home = link.recv()
     stopping, started = threading.Event(), threading.Event()
