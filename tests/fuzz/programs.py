@@ -19,7 +19,7 @@ LINE_COUNTS = ("-fprofile-instr-generate", "-fcoverage-mapping")
 # Their operands have fixed sizes, and they would take nearly all of the time.
 UNCHECKED = ("src/field/*.c", "src/sym/aes_sbox.c", "src/sym/sha256_compress.c")
 
-_CLANG = replace(TARGETS["host"], compiler="clang-19", flags=("-std=gnu11", "-O2", "-g"))
+_CLANG = replace(TARGETS["host"], compiler="clang-19", flags=("-std=gnu11", "-O2", "-g1"))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ SANITIZED = replace(
     flags=(
         "-std=c99",
         "-O1",
-        "-g",
+        "-g1",
         "-Werror",
         "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all",
