@@ -1,7 +1,6 @@
 """What the meter needs from an ELF file: its memory image, sizes and symbols."""
 
 import io
-import zlib
 from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from elftools.elf.sections import SymbolTableSection
 
 from motekey.files import read_small
 from motekey_cores.errors import CoreError
+from motekey_fw.elf import section_bytes
 
 MAX_FILE_BYTES = 64 << 20
 
@@ -57,7 +57,7 @@ def _parse(elf: ELFFile) -> Image:
         flags, stored = section["sh_flags"], section["sh_type"] != "SHT_NOBITS"
         if flags & SH_FLAGS.SHF_ALLOC and 0 < section["sh_size"] <= MAX_FILE_BYTES:
             writable = bool(flags & SH_FLAGS.SHF_WRITE)
-            sections.append(Section(section["sh_addr"], section.data(), stored, writable))
+            sections.append(Section(section["sh_addr"], section_bytes(section), stored, writable))
         if flags & SH_FLAGS.SHF_EXECINSTR:
             code.add(index)
     symbols, sizes, functions = {}, {}, {}
@@ -86,5 +86,5 @@ def read_image(path: Path) -> Image:
         if elf["e_type"] == "ET_REL":
             raise CoreError(f"{path} is an object file; link it first")
         return _parse(elf)
-    except (ELFError, ValueError, OverflowError, zlib.error) as error:
+    except (ELFError, ValueError, OverflowError) as error:
         raise CoreError(f"{path} is not a whole ELF file ({error}); link it again") from error

@@ -1,6 +1,5 @@
 """Writes HEX and ELF images to a simulated chip, erasing as a programming adapter would."""
 
-import zlib
 from io import StringIO
 from pathlib import Path
 
@@ -50,7 +49,7 @@ def read_elf(path: Path, board: Board) -> Image:
         with path.open("rb") as stream:
             machine = ELFFile(stream)["e_machine"]
         image = flash_contents(path)
-    except (ELFError, OverflowError, ValueError, zlib.error) as error:
+    except (ELFError, OverflowError, ValueError) as error:
         raise UsageError(f"{path} is not a whole ELF file; give the linker's output") from error
     if machine != CHIPS[board.target].elf_machine or not image:
         raise UsageError(f"{path} is not a program for the CPU of {board.name}; check `board`")

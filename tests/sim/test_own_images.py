@@ -10,6 +10,7 @@ from motekey_fw.paths import NODE_FW
 from motekey_sim.history import Boot, History
 from motekey_sim.programmer import read_elf, read_image
 from motekey_sim.scenario.model import Node
+from tests.fuzz.python.elf import program
 from tests.sim.runs import simulate
 
 NRF = board_named("nrf52840")
@@ -36,6 +37,7 @@ def test_an_image_that_does_not_fit_the_board_is_refused(alarm, tmp_path):
     for contents, board, message in (
         (alarm.hex.read_bytes(), "nrf52840", "not a whole ELF file"),
         (whole[:5000], "nrf52840", "not a whole ELF file"),
+        (program(b"code", missing=1000), "cc2538", "not a whole ELF file"),
         (whole, "atmega1284p", "not a program for the CPU of atmega1284p"),
         (whole, "cc2538", "outside the flash of cc2538"),
         (moved, "nrf52840", "overlaps the identity and seed at 0xfa000"),

@@ -12,6 +12,7 @@ from motekey_sim import programmer
 from tests.fuzz.python.material import file_of
 
 _BOARD = BOARDS["cc2538"]
+_CODE = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR
 
 
 def fuzz(data):
@@ -25,16 +26,17 @@ def fuzz(data):
         image.locate(_BOARD.flash.start)
 
 
-def _program(code, flags):
+def program(code, flags=_CODE, missing=0):
     """An ELF32 for Arm with one segment, one section of code, and a function's symbol."""
     start, names, size = _BOARD.flash.start, b"\0.text\0.symtab\0main\0", len(code)
+    stated = size + missing
     header = b"\x7fELF\1\1\1".ljust(16, b"\0")
     header += struct.pack("<HHIIIIIHHHHHH", 2, 40, 1, start, 52, 136 + size, 0, 52, 32, 1, 40, 4, 3)
-    segment = struct.pack("<8I", 1, 84, start, start, size, size, 5, 4)
+    segment = struct.pack("<8I", 1, 84, start, start, stated, stated, 5, 4)
     symbols = bytes(16) + struct.pack("<IIIBBH", 15, start + 1, size, 0x12, 0, 1)
     sections = (
         (0,) * 10,
-        (1, 1, flags, start, 84, size, 0, 0, 4, 0),
+        (1, 1, flags, start, 84, stated, 0, 0, 4, 0),
         (7, 2, 0, 0, 84 + size, 32, 3, 1, 4, 16),
         (0, 3, 0, 0, 116 + size, len(names), 0, 0, 1, 0),
     )
@@ -43,6 +45,6 @@ def _program(code, flags):
 
 
 def seeds():
-    flags = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR
     not_zlib = struct.pack("<3I", 1, 4, 4) + b"code"
-    return [_program(b"code", flags), _program(not_zlib, flags | SH_FLAGS.SHF_COMPRESSED)]
+    compressed = program(not_zlib, _CODE | SH_FLAGS.SHF_COMPRESSED)
+    return [program(b"code"), compressed, program(b"code", missing=1000)]
