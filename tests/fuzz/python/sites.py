@@ -25,6 +25,11 @@ class Snapshot:
         return self._live.serialize()
 
     def put_back(self):
+        """The readings' last id stays, or the store would count as overwritten at a checkpoint."""
+        readings = "WHERE name = 'readings'"
+        last = self._live.execute(f"SELECT seq FROM sqlite_sequence {readings}").fetchall()
+        with self._kept:
+            self._kept.executemany(f"UPDATE sqlite_sequence SET seq = ? {readings}", last)
         self._kept.backup(self._live)
 
 
